@@ -1,0 +1,61 @@
+"""Spans, the one form that entities take everywhere, and the rule for which of them can stand together."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol, TypeVar
+
+
+class Span(NamedTuple):
+    """A labelled stretch of characters or of words. `end` is exclusive."""
+
+    start: int
+    end: int
+    label: str
+
+
+class Candidate(NamedTuple):
+    """A span that a model considered, before calibration."""
+
+    start: int
+    end: int
+    label: str
+    probability: float
+    log_evidence: float  # log of the mean evidence per class, so the uncertainty mass is sigmoid(-log_evidence)
+    chosen: bool = True
+
+
+class Stretch(Protocol):
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+
+
+S = TypeVar("S", bound=Stretch)
+
+
+def clash(one: Stretch, other: Stretch, nested: bool) -> bool:
+    """Whether two spans exclude each other. With `nested`, one may lie strictly inside the other."""
+    if one.end <= other.start or other.end <= one.start:
+        return False
+    same = (one.start, one.end) == (other.start, other.end)
+    crossing = (one.start - other.start) * (one.end - other.end) > 0
+    return not nested or same or crossing
+
+
+def keep_compatible(spans: Iterable[S], nested: bool) -> list[S]:
+    """Take spans greedily, in the order given, leaving out each that clashes with one already taken."""
+    kept = []
+    covering: defaultdict[int, list[S]] = defaultdict(list)
+    for span in spans:
+        places = range(span.start, span.end)
+        if not any(clash(span, rival, nested) for place in places for rival in covering[place]):
+            kept.append(span)
+            for place in places:
+                covering[place].append(span)
+    return kept
+
+
+def reading_order(span: Stretch) -> tuple[int, int]:
+    """Sort key: left to right, and an outer span before those inside it."""
+    return span.start, -span.end
