@@ -1,7 +1,23 @@
 """Measuring how often a model's entities are right, and how honest their scores are."""
 
-from .measures import measure
+from pathlib import Path
+
+from .charts import reliability_svg
+from .evaluation import Evaluation, evaluate
+from .measures import measure, recall_at_precision
 from .outcomes import Outcomes, judge
 from .predictions import predict
 
-__all__ = ["Outcomes", "judge", "measure", "predict"]
+METRIC_PATH = str(Path(__file__).with_name("metric.py"))
+
+__all__ = [
+    "METRIC_PATH",
+    "Evaluation",
+    "Outcomes",
+    "evaluate",
+    "judge",
+    "measure",
+    "predict",
+    "recall_at_precision",
+    "reliability_svg",
+]
