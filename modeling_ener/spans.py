@@ -1,7 +1,7 @@
 """Spans, the one form that entities take everywhere, and the rule for which of them can stand together."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 
@@ -59,3 +59,8 @@ def keep_compatible(spans: Iterable[S], nested: bool) -> list[S]:
 def reading_order(span: Stretch) -> tuple[int, int]:
     """Sort key: left to right, and an outer span before those inside it."""
     return span.start, -span.end
+
+
+def any_nested(texts: Iterable[Sequence[Span]]) -> bool:
+    """Whether allowing entities inside others would keep more of these texts' entities."""
+    return any(len(keep_compatible(spans, True)) > len(keep_compatible(spans, False)) for spans in texts)

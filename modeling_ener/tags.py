@@ -1,6 +1,6 @@
 """Tag schemes: what a tag means, and the way from tags to spans and back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from .spans import Span
@@ -32,6 +32,12 @@ def parse_tags(names: Iterable[str]) -> dict[str, Tag]:
     in_scheme = all(roles.values()) or any(role in ("B", "I") for role in roles.values())
     tags = {name: Tag(role, name[2:]) if role and in_scheme else Tag("I", name) for name, role in roles.items()}
     return tags | dict.fromkeys(outside, OUTSIDE)
+
+
+def types_of(names: Sequence[str]) -> list[str]:
+    """The entity types among these tag names, in their order."""
+    tags = parse_tags(names)
+    return list(dict.fromkeys(tags[name].label for name in names if tags[name] != OUTSIDE))
 
 
 def _role(name: str) -> str | None:

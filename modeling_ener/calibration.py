@@ -1,0 +1,42 @@
+"""From a model's raw probability and evidence to the score and uncertainty that users see."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .spans import Candidate
+
+_EPSILON = 1e-7  # a float32 probability says nothing closer to 0 or 1
+
+
+def score_features(candidate: Candidate) -> list[float]:
+    """The features of beta calibration: a curve over them can bend at either end, yet keeps the ranking."""
+    probability = min(max(candidate.probability, _EPSILON), 1 - _EPSILON)
+    return [math.log(probability), -math.log1p(-probability), 1.0]
+
+
+def uncertainty_features(candidate: Candidate) -> list[float]:
+    """A scale and a shift of the log-evidence."""
+    return [-candidate.log_evidence, 1.0]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The weights of three logistic curves. The defaults change nothing."""
+
+    score_weights: Sequence[float] = (1.0, 1.0, 0.0)
+    near_miss_weights: Sequence[float] = (1.0, 1.0, 0.0)
+    uncertainty_weights: Sequence[float] = (1.0, 0.0)
+    fitted_on: str | None = None  # None until the weights are fitted for this very model
+
+    def score(self, candidate: Candidate) -> float:
+        weights = self.score_weights if candidate.chosen else self.near_miss_weights
+        return _logistic(weights, score_features(candidate))
+
+    def uncertainty(self, candidate: Candidate) -> float:
+        return _logistic(self.uncertainty_weights, uncertainty_features(candidate))
+
+
+def _logistic(weights: Sequence[float], features: Sequence[float]) -> float:
+    log_odds = sum(weight * feature for weight, feature in zip(weights, features, strict=True))
+    return 1 / (1 + math.exp(min(-log_odds, 700)))

@@ -1,0 +1,89 @@
+"""Saving and loading, so that a model folder holds everything that the model needs."""
+
+import contextlib
+import os
+import tempfile
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from huggingface_hub import CommitInfo, HfApi
+from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers.utils import cached_file
+
+from .pipeline import EvidentialNerPipeline
+from .tokenization import WordTokenizer
+
+CARD_FILES = ("README.md", "reliability.svg")
+HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
+
+
+def hub_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Those of `from_pretrained`'s options that say where files come from."""
+    return {name: options[name] for name in HUB_OPTIONS if options.get(name) is not None}
+
+
+def load_tokenizer(name: str | os.PathLike[str], backbone_config: Any, **options: Any) -> PreTrainedTokenizerBase:
+    # Given a config, AutoTokenizer does not offer to run the folder's code in order to read one.
+    return AutoTokenizer.from_pretrained(name, config=backbone_config, trust_remote_code=False, **hub_options(options))
+
+
+class SelfContainedModel(PreTrainedModel):
+    """A model that carries its tokenizer, its card and its code into every folder that it is saved in."""
+
+    _auto_class: ClassVar[str] = "AutoModel"
+
+    def __init__(self, config: Any) -> None:
+        super().__init__(config)
+        self.tokenizer: PreTrainedTokenizerBase | None = None
+        self.card_files: dict[str, bytes] = {}
+
+    def save_extras(self, folder: Path) -> None:
+        """Write all but the config, the weights and the code."""
+        if self.tokenizer is not None:
+            self.tokenizer.save_pretrained(folder)
+            self.config.tokenizer_check = WordTokenizer(self.tokenizer).check_ids()
+        for name, content in self.card_files.items():
+            (folder / name).write_bytes(content)
+
+    def load_extras(self, name: str | os.PathLike[str], **options: Any) -> None:
+        """Read what `save_extras` wrote."""
+        if self.config.tokenizer_check is not None:
+            self.tokenizer = load_tokenizer(name, self.config.backbone_config, **options)
+        for file in CARD_FILES:
+            with contextlib.suppress(OSError):  # a model need not have a card
+                self.card_files[file] = Path(cached_file(name, file, **options)).read_bytes()
+
+    def save_pretrained(
+        self, save_directory: str | os.PathLike[str], is_main_process: bool = True, **options: Any
+    ) -> None:
+        entry = {"impl": f"pipeline.{EvidentialNerPipeline.__name__}", "pt": ["AutoModel"]}
+        self.config.custom_pipelines = {"ner": entry, "token-classification": entry}
+        self.config.register_for_auto_class()
+        if self.should_save_on_this_rank(is_main_process):
+            Path(save_directory).mkdir(parents=True, exist_ok=True)
+            self.save_extras(Path(save_directory))
+        super().save_pretrained(save_directory, is_main_process=is_main_process, **options)
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **options: Any) -> Any:
+        wants_report = options.pop("output_loading_info", False)
+        options |= {"use_safetensors": True, "output_loading_info": True}
+        model: Self
+        model, report = super().from_pretrained(pretrained_model_name_or_path, *args, **options)
+        if report["missing_keys"]:
+            raise ValueError(
+                f"{pretrained_model_name_or_path} lacks weights of {cls.__name__}, such as "
+                f"{min(report['missing_keys'])}; to start from an encoder, use {cls.__name__}.from_backbone"
+            )
+        model.load_extras(pretrained_model_name_or_path, **hub_options(options))
+        return (model, report) if wants_report else model
+
+    def push_to_hub(
+        self, repo_id: str, *, private: bool | None = None, token: str | None = None, **upload_options: Any
+    ) -> CommitInfo:
+        """Upload the weights, the code, the tokenizer and the card. A new repository is private unless asked."""
+        hub = HfApi(token=token)
+        with tempfile.TemporaryDirectory() as folder:
+            self.save_pretrained(folder)
+            repo_id = hub.create_repo(repo_id, private=private is not False, exist_ok=True).repo_id
+            return hub.upload_folder(repo_id=repo_id, folder_path=folder, **upload_options)

@@ -1,0 +1,69 @@
+"""The settings that all architectures share."""
+
+from typing import Any, ClassVar
+
+from transformers import AutoConfig, PreTrainedConfig
+
+from .dirichlet import ACTIVATIONS
+
+FORMAT_VERSION = 1
+
+
+def check_format(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"this model is saved in format {version}, and this release of ener reads up to format {FORMAT_VERSION}: "
+            "upgrade ener"
+        )
+
+
+class EvidentialConfig(PreTrainedConfig):
+    """
+    Args:
+        backbone_config: The config of the encoder.
+        activation: How logits become evidence: `"exp"` or `"softplus"`.
+        window: The most tokens read at once, special tokens included.
+        nested: Whether an entity may lie inside another.
+        case_embedding: Whether the encoder is told each word's letter case, which an uncased tokenizer hides.
+        stock_backbone: Whether the backbone is a token-classification model, less its last layer.
+        calibration: The fields of a `Calibration`.
+        tokenizer_check: Token ids recorded at saving; see `WordTokenizer.check_ids`.
+    """
+
+    sub_configs: ClassVar[dict[str, Any]] = {"backbone_config": AutoConfig}
+    has_no_defaults_at_init: ClassVar[bool] = True
+
+    backbone_config: Any = None
+    format_version: int = FORMAT_VERSION
+    activation: str = "exp"
+    window: int = 128
+    nested: bool = False
+    head_dropout: float = 0.1
+    case_embedding: bool = False
+    stock_backbone: bool = False
+    calibration: dict[str, Any] | None = None
+    tokenizer_check: list[int] | None = None
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        check_format(self.format_version)
+        if self.activation not in ACTIVATIONS:
+            raise ValueError(f"activation must be one of {ACTIVATIONS}, not {self.activation!r}")
+        # The base class resets the attention of sub-configs, and a live backbone would then ignore its masks.
+        backbone, self.backbone_config = self.backbone_config, None
+        super().__post_init__(**kwargs)
+        if isinstance(backbone, dict):
+            backbone = AutoConfig.for_model(**backbone, attn_implementation=self._attn_implementation)
+        self.backbone_config = backbone
+
+    @classmethod
+    def labels_for(cls, entity_types: list[str]) -> list[str]:
+        """The classes of a model that finds these types."""
+        return ["O", *entity_types]
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.id2label[index] for index in range(self.num_labels)]
+
+    @property
+    def entity_types(self) -> list[str]:
+        return self.labels[1:]

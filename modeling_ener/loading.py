@@ -1,0 +1,80 @@
+"""`load()`: any NER model as our pipeline."""
+
+import json
+import logging
+import os
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModel
+
+from .checkpoint import HUB_OPTIONS, hub_options
+from .configuration import EvidentialConfig
+from .modeling import EvidentialModel
+from .modeling_tagger import EvidentialForTokenClassification
+from .origins import is_stock, open_origin, read_config
+from .pipeline import EvidentialNerPipeline
+from .tags import tags_to_spans
+from .tokenization import Text
+
+DEFAULT_MODEL_FILE = files(__package__) / "default_model.json"
+_SCHEME_PROBES = (
+    "Yesterday Maria Schmidt flew from New York to Paris, and met John Smith of Microsoft on 3 May 2020.",
+    "The patient, Anna Lopez of Madrid, took aspirin for lung cancer at the United Nations in Berlin.",
+)
+
+logger = logging.getLogger(__name__)
+
+
+def load(
+    model: str | os.PathLike[str] | None = None, *, scheme: str | None = None, dtype: Any = torch.float32, **options: Any
+) -> EvidentialNerPipeline:
+    """A pipeline for the default model, for one of ours, or for any stock token-classification checkpoint.
+
+    Args:
+        model: A folder or a Hub id. Code in it is never run.
+        scheme: The tag scheme of a stock checkpoint, if it is not to be detected.
+        dtype: The precision of the weights.
+        options: Hub options such as `revision` or `token`, `device`, and defaults for the pipeline's arguments.
+    """
+    hub = hub_options(options)
+    options = {name: value for name, value in options.items() if name not in HUB_OPTIONS}
+    return EvidentialNerPipeline(load_model(model, scheme=scheme, **hub).to(dtype), **options)
+
+
+def load_model(name: str | os.PathLike[str] | None = None, scheme: str | None = None, **hub: Any) -> EvidentialModel:
+    default = json.loads(DEFAULT_MODEL_FILE.read_text(encoding="utf-8"))
+    if name is None or (name == default["name"] and "revision" not in hub and not Path(name).exists()):
+        return _wrap(default["name"], scheme or "IOB2", default["settings"], **{"revision": default["revision"]} | hub)
+    config = read_config(name, **hub)
+    if isinstance(config, EvidentialConfig):
+        if scheme is not None:
+            raise ValueError(f"scheme is for stock checkpoints, and {name} has its own saved with it")
+        return AutoModel.from_pretrained(name, trust_remote_code=False, **hub)
+    if not is_stock(config):
+        raise ValueError(f"{name} is not trained to find entities; train it with `ener train --backbone {name}`")
+    logger.warning("%s has no calibration of its own, so it borrows the default model's: check its scores", name)
+    borrowed = default["settings"] | {"calibration": default["settings"]["calibration"] | {"fitted_on": None}}
+    return _wrap(name, scheme, borrowed, **hub)
+
+
+def _wrap(name: Any, scheme: str | None, settings: dict[str, Any], **hub: Any) -> EvidentialForTokenClassification:
+    origin = open_origin(name, **hub)
+    model = EvidentialForTokenClassification.from_origin(origin, origin.labels, scheme=scheme or "IOB1", **settings)
+    if scheme is None and _opens_with_begin(model):
+        model.config.scheme = "IOB2"
+    return model
+
+
+@torch.no_grad()
+def _opens_with_begin(model: EvidentialForTokenClassification) -> bool:
+    """Whether the model shows that it is not IOB1. In doubt it stays IOB1, whose lattice takes either opening."""
+    recognizer = model.recognizer()
+    probes = recognizer.tokenizer.read([Text(text) for text in _SCHEME_PROBES])
+    windows = [window for words in probes for window in recognizer.cutter()(words)]
+    best = model(**model.inputs(windows, recognizer.tokenizer)).logits.argmax(-1).tolist()
+    rows = [[model.lattice.tags[tag] for tag in row[: len(w.words)]] for row, w in zip(best, windows, strict=True)]
+    openings = [tags[span.start].role for tags in rows for span in tags_to_spans(tags)]
+    return 2 * openings.count("I") < len(openings)

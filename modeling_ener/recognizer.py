@@ -1,0 +1,136 @@
+"""The one road from text to entities: words, windows, batches, candidates, calibration, choice."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from itertools import islice
+from typing import Any
+
+import torch
+from transformers import PreTrainedTokenizerBase
+
+from .batching import length_sorted_batches
+from .calibration import Calibration
+from .inputs import as_text, chunks
+from .kernels import fastest_kernels
+from .spans import Candidate, reading_order
+from .tokenization import Text, WordTokenizer
+from .windows import Window, WindowCutter, stitch
+
+Entity = dict[str, Any]
+
+NEAR_MISS_FLOOR = 0.005  # the raw probability below which a rejected span is not worth reporting
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of one call; `docs/pipeline.md` describes them."""
+
+    is_split_into_words: bool = False
+    delimiter: str = " "
+    window: int | None = None
+    stride: int | None = None
+    batch_size: int | None = None
+    batch_tokens: int | None = None
+    ignore_labels: Collection[str] = ()
+    min_score: float = 0.0
+    near_misses: bool = False
+    of_model: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.min_score <= 1:
+            raise ValueError(f"min_score must be from 0 to 1, not {self.min_score}")
+        if isinstance(self.ignore_labels, str):
+            raise ValueError(f"ignore_labels takes a list, such as [{self.ignore_labels!r}]")
+        for name in ("window", "batch_size", "batch_tokens"):
+            if (value := getattr(self, name)) is not None and value < 1:
+                raise ValueError(f"{name} must be at least 1, not {value}")
+
+
+class Recognizer:
+    """Runs any evidential model on texts. It keeps no state between calls, so threads can share it."""
+
+    def __init__(self, model: Any, tokenizer: PreTrainedTokenizerBase | None) -> None:
+        if tokenizer is None:
+            raise ValueError("this model carries no tokenizer: pass one")
+        self.model = model
+        self.tokenizer = WordTokenizer(tokenizer)
+        if model.config.tokenizer_check not in (None, self.tokenizer.check_ids()):
+            raise ValueError(
+                "the tokenizer gives other ids than it gave when this model was saved; use the tokenizer in the "
+                "model's folder, with the transformers version named in its config.json"
+            )
+
+    def options(self, **arguments: Any) -> Options:
+        """Check the arguments of a call."""
+        shared = {option.name for option in fields(Options)} - {"of_model"}
+        given = {name: value for name, value in arguments.items() if value is not None}
+        own = {name: given.pop(name) for name in self.model.call_options if name in given}
+        if unknown := sorted(given.keys() - shared):
+            raise ValueError(f"{type(self.model).__name__} cannot use the argument `{unknown[0]}`")
+        options = Options(**given, of_model=self.model.prepare(**own))
+        self.cutter(options.window, options.stride)
+        return options
+
+    def cutter(self, window: int | None = None, stride: int | None = None) -> WindowCutter:
+        limit = self.model.max_window
+        if window is None:
+            # A stride chosen for the stock pipeline, whose window is the longest possible, must still fit.
+            window = min(max(self.model.config.window, 2 * (stride or 0)), limit)
+        if window > limit:
+            raise ValueError(f"window={window} is more than the {limit} tokens that this model can read")
+        return WindowCutter(self.tokenizer, window, window // 4 if stride is None else stride)
+
+    def stream(self, inputs: Iterable[Any], options: Options) -> Iterator[list[Entity]]:
+        """The entities of each input, in order. It reads ahead a bounded amount, to sort that into batches."""
+        for text, candidates in self.stream_candidates(inputs, options):
+            yield self.entities(text, candidates, options)
+
+    def stream_candidates(self, inputs: Iterable[Any], options: Options) -> Iterator[tuple[Text, list[Candidate]]]:
+        """Each input with its raw candidates, in character offsets."""
+        texts = (as_text(item, options.is_split_into_words, options.delimiter) for item in inputs)
+        for chunk in chunks(texts, one_by_one=options.batch_size == 1):
+            cut = self.cutter(options.window, options.stride)
+            windows = [cut(words) for words in self.tokenizer.read(chunk)]
+            found = iter(self._run([window for own in windows for window in own], options))
+            for text, own in zip(chunk, windows, strict=True):
+                yield text, stitch(own, list(islice(found, len(own))), self.model.config.nested)
+
+    def entities(self, text: Text, candidates: Sequence[Candidate], options: Options) -> list[Entity]:
+        """Calibrate candidates, and keep those that the caller asked for."""
+        calibration = Calibration(**(self.model.config.calibration or {}))
+        entities = []
+        for candidate in sorted(candidates, key=reading_order):
+            score = calibration.score(candidate)
+            wanted = candidate.chosen or options.near_misses
+            if not wanted or score < options.min_score or candidate.label in options.ignore_labels:
+                continue
+            entity = {
+                "entity_group": candidate.label,
+                "score": score,
+                "uncertainty": calibration.uncertainty(candidate),
+                "word": text.text[candidate.start : candidate.end],
+                "start": candidate.start,
+                "end": candidate.end,
+            }
+            if text.offsets is not None:
+                entity["word_start"] = bisect_right(text.offsets, candidate.start, key=lambda word: word[1])
+                entity["word_end"] = bisect_left(text.offsets, candidate.end, key=lambda word: word[0])
+            if options.near_misses:
+                entity["near_miss"] = not candidate.chosen
+            entities.append(entity)
+        return entities
+
+    def _run(self, windows: Sequence[Window], options: Options) -> list[list[Candidate]]:
+        device = self.model.device
+        budget = options.batch_tokens or (2048 if device.type == "cpu" else 16384)
+        floor = NEAR_MISS_FLOOR if options.near_misses else None
+        found: list[list[Candidate]] = [[] for _ in windows]
+        for batch in length_sorted_batches([window.size for window in windows], budget, options.batch_size):
+            inputs = self.model.inputs([windows[index] for index in batch], self.tokenizer, **options.of_model)
+            with torch.no_grad(), fastest_kernels(device):
+                on_device = {name: tensor.to(device) for name, tensor in inputs.items()}
+                rows = self.model.candidates(on_device, floor, **options.of_model)
+            for index, row in zip(batch, rows, strict=True):
+                found[index] = row
+        return found
