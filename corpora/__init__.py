@@ -1,0 +1,24 @@
+"""Reading and writing labelled files and datasets."""
+
+from .files import MAX_CHARACTERS, DataError
+from .formats import FORMATS
+from .reading import read_corpus
+from .records import Record
+from .sources import Source, has_split
+from .streaming import UNITS, stream_texts
+from .writers import write_conll, write_jsonl, write_table
+
+__all__ = [
+    "FORMATS",
+    "MAX_CHARACTERS",
+    "UNITS",
+    "DataError",
+    "Record",
+    "Source",
+    "has_split",
+    "read_corpus",
+    "stream_texts",
+    "write_conll",
+    "write_jsonl",
+    "write_table",
+]
