@@ -1,6 +1,8 @@
 """Reading and writing labelled files and datasets."""
 
-from .files import MAX_CHARACTERS, DataError
+from modeling_ener.files import MAX_CHARACTERS, DataError
+
+from .dictionaries import read_names
 from .formats import FORMATS
 from .reading import read_corpus
 from .records import Record
@@ -17,6 +19,7 @@ __all__ = [
     "Source",
     "has_split",
     "read_corpus",
+    "read_names",
     "stream_texts",
     "write_conll",
     "write_jsonl",

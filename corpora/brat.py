@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from .files import DataError, read_lines
+from modeling_ener.files import DataError, read_lines
+
 from .notes import Notes
 from .offsets import Mention, match_quotes, to_spans
 from .records import Record

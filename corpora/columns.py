@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from .files import DataError, Row, Table, find_columns, read_table, uneven_row
+from modeling_ener.files import DataError, Row, Table, find_columns, read_table, uneven_row
+
 from .layout import Layout, find_layout
 from .notes import Notes
 from .tagged import Tagged, is_tag

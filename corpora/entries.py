@@ -7,7 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .files import DataError
+from modeling_ener.files import DataError
+
 from .records import Record
 
 _BETWEEN = re.compile(r"[^\s,\[\]\ufeff]")

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
+from modeling_ener.files import read_lines
+
 from .columns import looks_like_conll
-from .files import read_lines
 
 FORMATS = ("text", "jsonl", "json", "conll", "csv", "brat", "parquet")
 

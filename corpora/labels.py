@@ -5,10 +5,10 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
+from modeling_ener.files import DataError
 from modeling_ener.words import joined_offsets
 
 from .entries import Entry
-from .files import DataError
 from .notes import Notes
 from .offsets import Mention, match_quotes, match_words, to_spans
 from .records import Record

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from .files import DataError, Row
+from modeling_ener.files import DataError, Row
+
 from .notes import Notes
 from .tagged import is_tag
 

@@ -6,10 +6,10 @@ from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from modeling_ener.files import DataError
 from modeling_ener.spans import Span, reading_order
 from modeling_ener.words import split_words
 
-from .files import DataError
 from .notes import Notes
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from modeling_ener.files import MAX_CHARACTERS, DataError, too_long
+
 from .brat import read_brat
 from .columns import read_conll, read_csv
 from .entries import Entry, json_entries, parquet_entries, row_entries
-from .files import MAX_CHARACTERS, DataError, too_long
 from .formats import check_format, open_file, suffix_of
 from .labels import LABEL_KEYS, has_labels, labelled_record
 from .notes import Notes

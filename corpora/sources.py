@@ -8,7 +8,8 @@ from logging import getLogger
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from .files import DataError
+from modeling_ener.files import DataError
+
 from .formats import SUFFIXES, suffix_of
 
 logger = getLogger(__name__)

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 from pathlib import Path
 
+from modeling_ener.files import HEAD_LINES, MAX_CHARACTERS, DataError, read_table, too_long, uneven_row
+
 from .columns import looks_like_conll
 from .entries import Entry, row_entries
-from .files import HEAD_LINES, MAX_CHARACTERS, DataError, read_table, too_long, uneven_row
 from .formats import check_format, open_file
 from .labels import unlabelled_record
 from .notes import Notes

@@ -4,16 +4,15 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from modeling_ener.files import DataError
 from modeling_ener.spans import Span
 from modeling_ener.tags import OUTSIDE, Tag, parse_tags, tags_to_spans
 from modeling_ener.words import joined_offsets
 
-from .files import DataError
 from .notes import Notes
 from .records import Record
 
 _TAG = re.compile(r"[OoBI]|[BIMELSUbimelsu][-_][^#]+")
-_UNTYPED = {"B", "I", "E", "S"}
 
 
 class Tagged(NamedTuple):
@@ -55,10 +54,7 @@ def _understand(sources: Mapping[str, str], notes: Notes) -> dict[str, Tag]:
             raise DataError(f"{source}: the tag {name} is a number; write names such as O and B-PER, or use ClassLabel")
         if not any(map(str.isalpha, name)) or re.search(r"[\[\n]|^(O|[BI]-\S+)[ ,](O\b|[BI]-)|^[BI]-$", name):
             raise DataError(f"{source}: {name[:40]!r} is not a tag; each word needs one, such as O or B-PER")
-    untyped = "B" in sources and set(sources) <= _UNTYPED | {"O"}
-    spelled = {name: f"{name}-ENTITY" if untyped and name != "O" else name for name in sources}
-    parsed = parse_tags(spelled.values())
-    tags = {name: parsed[spelled[name]] for name in sources}
+    tags = parse_tags(sources)
     bare = [name for name, tag in tags.items() if tag.label == name]
     if any(tag != OUTSIDE and tag.label != name for name, tag in tags.items()):
         for name in bare:

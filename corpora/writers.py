@@ -2,15 +2,14 @@
 
 import json
 import unicodedata
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TextIO
 
 import regex
 
-from modeling_ener.spans import Span, keep_compatible
+from modeling_ener.spans import keep_compatible, span_of
 from modeling_ener.tags import spans_to_tags
-from modeling_ener.words import joined_offsets, split_words
+from modeling_ener.words import in_words, joined_offsets, split_words
 
 from .columns import DOCUMENT_START
 from .notes import Notes
@@ -44,7 +43,7 @@ def write_conll(pairs: Pairs, out: TextIO) -> None:
         for number, (record, entities) in enumerate(pairs, 1):
             source = record.source or f"text {number}"
             words = split_words(record.text) if record.tokens is None else joined_offsets(record.tokens)
-            spans = sorted(_word_spans(words, entities), key=lambda span: span.start - span.end)
+            spans = sorted(in_words(map(span_of, entities), words), key=lambda span: span.start - span.end)
             kept = keep_compatible(spans, nested=False)
             notes.add(
                 source, "left out a nested or overlapping entity, which CoNLL cannot hold", len(entities) - len(kept)
@@ -58,15 +57,6 @@ def write_conll(pairs: Pairs, out: TextIO) -> None:
             for (start, end), tag in zip(words, spans_to_tags(kept, len(words)), strict=True):
                 out.write(f"{_cell(record.text[start:end])}\t{_cell(tag)}\n")
             print(file=out, flush=True)
-
-
-def _word_spans(words: Sequence[tuple[int, int]], entities: Entities) -> Iterable[Span]:
-    """The words that each entity touches."""
-    for entity in entities:
-        start = bisect_right(words, entity["start"], key=lambda word: word[1])
-        end = bisect_left(words, entity["end"], key=lambda word: word[0])
-        if start < end:
-            yield Span(start, end, entity["entity_group"])
 
 
 def _cell(text: str) -> str:

@@ -9,7 +9,8 @@ import evaluate
 
 from ener.corpora.records import Record
 from ener.eval.measures import Measures, measure
-from ener.eval.outcomes import Entity, judge, span_of
+from ener.eval.outcomes import Entity, judge
+from modeling_ener.spans import span_of
 
 _INPUTS = """
 Args:

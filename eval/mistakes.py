@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ener.corpora.records import Record
-from modeling_ener.spans import Span, clash, reading_order
+from modeling_ener.spans import Span, clash, reading_order, span_of
 
-from .outcomes import Entity, span_of
+from .outcomes import Entity
 from .trial import Trial
 
 CONTEXT = 60  # characters on each side

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ener.corpora.records import Record
-from modeling_ener.spans import Span
+from modeling_ener.spans import Span, span_of
 
 Entity = Mapping[str, Any]
 Floats = NDArray[np.float64]
@@ -65,10 +65,6 @@ def judge(records: Sequence[Record], predictions: Sequence[Sequence[Entity]]) ->
         gold_label=np.array([span.label for _, span in gold], dtype=str),
         gold_record=np.array([index for index, _ in gold], dtype=np.intp),
     )
-
-
-def span_of(entity: Entity) -> Span:
-    return Span(entity["start"], entity["end"], entity["entity_group"])
 
 
 def _matched(seekers: Iterable[tuple[int, Span]], partners: Iterable[tuple[int, Span]]) -> list[bool]:

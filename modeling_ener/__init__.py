@@ -2,31 +2,36 @@
 
 from transformers import AutoConfig, AutoModel
 
+from .architectures import ARCHITECTURES
+from .dictionary import Dictionary
+from .dictionary_sources import read_dictionary
 from .loading import load
-from .modeling import EvidentialModel
+from .loss import Loss
+from .modeling_dictionary import DictionaryFusedBert, DictionaryFusedConfig
+from .modeling_ensemble import EvidentialEnsemble
 from .modeling_pointer import EvidentialBartPointer, EvidentialPointerConfig
 from .modeling_span import EvidentialSpanClassifier, EvidentialSpanConfig
 from .modeling_tagger import EvidentialForTokenClassification, EvidentialTaggerConfig
 from .pipeline import EvidentialNerPipeline
 
-ARCHITECTURES: dict[str, type[EvidentialModel]] = {
-    "tagger": EvidentialForTokenClassification,
-    "span": EvidentialSpanClassifier,
-    "pointer": EvidentialBartPointer,
-}
-
-for _model in ARCHITECTURES.values():
+for _model in (*ARCHITECTURES.values(), EvidentialEnsemble):
     AutoConfig.register(_model.config_class.model_type, _model.config_class, exist_ok=True)
     AutoModel.register(_model.config_class, _model, exist_ok=True)
 
 __all__ = [
     "ARCHITECTURES",
+    "Dictionary",
+    "DictionaryFusedBert",
+    "DictionaryFusedConfig",
     "EvidentialBartPointer",
+    "EvidentialEnsemble",
     "EvidentialForTokenClassification",
     "EvidentialNerPipeline",
     "EvidentialPointerConfig",
     "EvidentialSpanClassifier",
     "EvidentialSpanConfig",
     "EvidentialTaggerConfig",
+    "Loss",
     "load",
+    "read_dictionary",
 ]

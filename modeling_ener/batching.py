@@ -33,15 +33,18 @@ def pad(rows: Sequence[Sequence[int]], value: int) -> Tensor:
     return torch.tensor([[*row, *[value] * (width - len(row))] for row in rows], dtype=torch.long)
 
 
-def window_tensors(windows: Sequence[Window], tokenizer: WordTokenizer, pad_id: int) -> dict[str, Tensor]:
-    """The inputs that every architecture takes. `first_tokens` and `last_tokens` locate the words, padded with -1."""
+def window_tensors(
+    windows: Sequence[Window], tokenizer: WordTokenizer, pad_id: int, appendices: Sequence[Sequence[int]] | None = None
+) -> dict[str, Tensor]:
+    """The inputs that every architecture takes. `first_tokens` and `last_tokens` locate the words, padded with -1.
+
+    `appendices` are further ids to put after each window.
+    """
     ids, cases, firsts, lasts = [], [], [], []
-    for window in windows:
-        parts = [part for word in window.words for part in word.parts]
-        ids.append([*tokenizer.prefix, *(token for part in parts for token in part.ids), *tokenizer.suffix])
-        cases.append(
-            [0] * len(tokenizer.prefix) + [part.case for part in parts for _ in part.ids] + [0] * len(tokenizer.suffix)
-        )
+    for window, appendix in zip(windows, appendices or [()] * len(windows), strict=True):
+        parts, after = window.parts, [*tokenizer.suffix, *appendix]
+        ids.append([*tokenizer.prefix, *(token for part in parts for token in part.ids), *after])
+        cases.append([0] * len(tokenizer.prefix) + [part.case for part in parts for _ in part.ids] + [0] * len(after))
         edges = list(accumulate((word.size for word in window.words), initial=len(tokenizer.prefix)))
         firsts.append(edges[:-1])
         lasts.append([edge - 1 for edge in edges[1:]])

@@ -11,9 +11,11 @@ from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import cached_file
 
 from .pipeline import EvidentialNerPipeline
+from .recognizer import Recognizer
 from .tokenization import WordTokenizer
 
-CARD_FILES = ("README.md", "reliability.svg")
+EVALUATION_FILE = "evaluation.json"
+CARD_FILES = ("README.md", "reliability.svg", EVALUATION_FILE)
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 
 
@@ -31,27 +33,27 @@ class SelfContainedModel(PreTrainedModel):
     """A model that carries its tokenizer, its card and its code into every folder that it is saved in."""
 
     _auto_class: ClassVar[str] = "AutoModel"
+    _supports_sdpa = True
+    _supports_flash_attn = True
 
     def __init__(self, config: Any) -> None:
         super().__init__(config)
         self.tokenizer: PreTrainedTokenizerBase | None = None
         self.card_files: dict[str, bytes] = {}
 
+    def recognizer(self, tokenizer: PreTrainedTokenizerBase | None = None) -> Recognizer:
+        return Recognizer(self, self.tokenizer if tokenizer is None else tokenizer)
+
     def save_extras(self, folder: Path) -> None:
-        """Write all but the config, the weights and the code."""
+        """Write what the model needs besides its config, its weights and its code."""
         if self.tokenizer is not None:
             self.tokenizer.save_pretrained(folder)
             self.config.tokenizer_check = WordTokenizer(self.tokenizer).check_ids()
-        for name, content in self.card_files.items():
-            (folder / name).write_bytes(content)
 
     def load_extras(self, name: str | os.PathLike[str], **options: Any) -> None:
         """Read what `save_extras` wrote."""
         if self.config.tokenizer_check is not None:
             self.tokenizer = load_tokenizer(name, self.config.backbone_config, **options)
-        for file in CARD_FILES:
-            with contextlib.suppress(OSError):  # a model need not have a card
-                self.card_files[file] = Path(cached_file(name, file, **options)).read_bytes()
 
     def save_pretrained(
         self, save_directory: str | os.PathLike[str], is_main_process: bool = True, **options: Any
@@ -62,6 +64,8 @@ class SelfContainedModel(PreTrainedModel):
         if self.should_save_on_this_rank(is_main_process):
             Path(save_directory).mkdir(parents=True, exist_ok=True)
             self.save_extras(Path(save_directory))
+            for file, content in self.card_files.items():
+                Path(save_directory, file).write_bytes(content)
         super().save_pretrained(save_directory, is_main_process=is_main_process, **options)
 
     @classmethod
@@ -75,7 +79,11 @@ class SelfContainedModel(PreTrainedModel):
                 f"{pretrained_model_name_or_path} lacks weights of {cls.__name__}, such as "
                 f"{min(report['missing_keys'])}; to start from an encoder, use {cls.__name__}.from_backbone"
             )
-        model.load_extras(pretrained_model_name_or_path, **hub_options(options))
+        name, hub = pretrained_model_name_or_path, hub_options(options)
+        model.load_extras(name, **hub)
+        for file in CARD_FILES:
+            with contextlib.suppress(OSError):  # a model need not have a card
+                model.card_files[file] = Path(cached_file(name, file, **hub)).read_bytes()
         return (model, report) if wants_report else model
 
     def push_to_hub(

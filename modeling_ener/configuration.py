@@ -18,15 +18,18 @@ def check_format(version: int) -> None:
 
 
 class EvidentialConfig(PreTrainedConfig):
-    """
+    """A setting left at None is taken from the training data.
+
     Args:
         backbone_config: The config of the encoder.
         activation: How logits become evidence: `"exp"` or `"softplus"`.
         window: The most tokens read at once, special tokens included.
         nested: Whether an entity may lie inside another.
         case_embedding: Whether the encoder is told each word's letter case, which an uncased tokenizer hides.
+        compound_words: Whether `Lind-Aker` is one word. A stock model has never learnt to tag the parts.
         stock_backbone: Whether the backbone is a token-classification model, less its last layer.
         calibration: The fields of a `Calibration`.
+        base_model, training_run: What the card says of where the weights came from.
         tokenizer_check: Token ids recorded at saving; see `WordTokenizer.check_ids`.
     """
 
@@ -36,12 +39,15 @@ class EvidentialConfig(PreTrainedConfig):
     backbone_config: Any = None
     format_version: int = FORMAT_VERSION
     activation: str = "exp"
-    window: int = 128
-    nested: bool = False
+    window: int | None = None
+    nested: bool | None = None
     head_dropout: float = 0.1
     case_embedding: bool = False
+    compound_words: bool = False
     stock_backbone: bool = False
     calibration: dict[str, Any] | None = None
+    base_model: str | None = None
+    training_run: dict[str, Any] | None = None
     tokenizer_check: list[int] | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -51,9 +57,10 @@ class EvidentialConfig(PreTrainedConfig):
         # The base class resets the attention of sub-configs, and a live backbone would then ignore its masks.
         backbone, self.backbone_config = self.backbone_config, None
         super().__post_init__(**kwargs)
-        if isinstance(backbone, dict):
-            backbone = AutoConfig.for_model(**backbone, attn_implementation=self._attn_implementation)
-        self.backbone_config = backbone
+        self.backbone_config = self.backbone_from(backbone) if isinstance(backbone, dict) else backbone
+
+    def backbone_from(self, saved: dict[str, Any]) -> Any:
+        return AutoConfig.for_model(**saved, attn_implementation=self._attn_implementation)
 
     @classmethod
     def labels_for(cls, entity_types: list[str]) -> list[str]:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from .files import MAX_CHARACTERS
 from .tokenization import Text
 from .words import joined_offsets
 
-MAX_CHARACTERS = 10_000_000
 _CHUNK_CHARACTERS = 200_000
 _CHUNK_TEXTS = 4096
 

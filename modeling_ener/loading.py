@@ -29,7 +29,11 @@ logger = logging.getLogger(__name__)
 
 
 def load(
-    model: str | os.PathLike[str] | None = None, *, scheme: str | None = None, dtype: Any = torch.float32, **options: Any
+    model: str | os.PathLike[str] | None = None,
+    *,
+    scheme: str | None = None,
+    dtype: Any = torch.float32,
+    **options: Any,
 ) -> EvidentialNerPipeline:
     """A pipeline for the default model, for one of ours, or for any stock token-classification checkpoint.
 

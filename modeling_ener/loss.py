@@ -78,3 +78,9 @@ LOSSES = {
     "edl": Loss(importance_weight=False, kl_weight=1, uncertainty_weight=0),
     "softmax": Loss(evidential=False, importance_weight=False, kl_weight=0, uncertainty_weight=0),
 }
+
+
+def loss_named(name: str) -> Loss:
+    if name not in LOSSES:
+        raise ValueError(f"the loss must be one of {', '.join(LOSSES)}, not {name!r}")
+    return LOSSES[name]

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor, nn
-from transformers import PreTrainedModel, PreTrainedTokenizerBase
+from transformers import PreTrainedModel
 from transformers.utils import ModelOutput
 
 from .backbones import build_backbone, position_limit
@@ -17,8 +17,7 @@ from .configuration import EvidentialConfig
 from .dirichlet import Dirichlet
 from .loss import Loss
 from .origins import Origin, open_origin
-from .recognizer import Recognizer
-from .spans import Candidate, Span
+from .spans import Candidate, Span, any_nested
 from .tokenization import CASES, WordTokenizer
 from .windows import Window
 
@@ -46,8 +45,6 @@ class EvidentialModel(SelfContainedModel):
     base_model_prefix = "backbone"
     accepts_loss_kwargs = True
     supports_gradient_checkpointing = True
-    _supports_sdpa = True
-    _supports_flash_attn = True
 
     head_kind: ClassVar[str]  # heads of one kind can take over each other's `label_parameters`
     needs_decoder: ClassVar[bool] = False
@@ -105,10 +102,9 @@ class EvidentialModel(SelfContainedModel):
 
     # What an architecture may change.
 
-    @classmethod
-    def settings_for(cls, entities: Sequence[Sequence[Span]]) -> dict[str, Any]:
+    def settings_for(self, entities: Sequence[Sequence[Span]]) -> dict[str, Any]:
         """The config values that suit these training entities, given in word offsets."""
-        return {}
+        return {"nested": any_nested(entities)}
 
     def can_represent(self, entity: Span) -> bool:
         """Whether an entity of this many words is within the model's reach."""
@@ -124,12 +120,27 @@ class EvidentialModel(SelfContainedModel):
 
     def inputs(self, windows: Sequence[Window], tokenizer: WordTokenizer, **options: Any) -> dict[str, Tensor]:
         """The arguments of `forward` for a batch of windows."""
-        return window_tensors(windows, tokenizer, getattr(self.config.backbone_config, "pad_token_id", None) or 0)
+        return window_tensors(windows, tokenizer, self.pad_id)
+
+    def describe(self, name: str, **options: Any) -> dict[str, Any]:
+        """Further keys for an entity with this text."""
+        return {}
+
+    def training_inputs(
+        self,
+        windows: Sequence[Window],
+        entities: Sequence[Sequence[Span]],
+        tokenizer: WordTokenizer,
+        seeds: Sequence[int],
+    ) -> dict[str, Tensor]:
+        """The arguments of `forward` for a training batch. Any noise in a row must come from its seed."""
+        return self.inputs(windows, tokenizer) | self.targets(windows, entities)
 
     # What they share.
 
-    def recognizer(self, tokenizer: PreTrainedTokenizerBase | None = None) -> Recognizer:
-        return Recognizer(self, self.tokenizer if tokenizer is None else tokenizer)
+    @property
+    def pad_id(self) -> int:
+        return getattr(self.config.backbone_config, "pad_token_id", None) or 0
 
     def get_input_embeddings(self) -> nn.Module:
         return self.backbone.get_input_embeddings()

@@ -12,7 +12,7 @@ from .configuration import EvidentialConfig
 from .dirichlet import Dirichlet
 from .loss import Loss
 from .modeling import EvidentialModel, EvidentialOutput, at_tokens, word_edges
-from .spans import Candidate, Span, any_nested, reading_order
+from .spans import Candidate, Span, reading_order
 from .triples import STOP, Grammar, Triple, beam_search
 from .windows import Window
 
@@ -96,10 +96,6 @@ class EvidentialBartPointer(EvidentialModel):
         self.classifier = PointerHead(config)
         self.post_init()
 
-    @classmethod
-    def settings_for(cls, entities: Sequence[Sequence[Span]]) -> dict[str, Any]:
-        return {"nested": any_nested(entities)}
-
     @property
     def max_window(self) -> int:
         # The decoder must have positions for the longest sentence: n words hold n entities, or 2n - 1 nested ones.
@@ -162,7 +158,7 @@ class EvidentialBartPointer(EvidentialModel):
     ) -> tuple[Memory, Grammar]:
         firsts, lasts = word_edges(input_ids, attention_mask, first_tokens, last_tokens)
         states = self.encode(self.embed(input_ids, case_ids), attention_mask)
-        grammar = Grammar.begin(firsts >= 0, self.config.num_labels, self.config.nested)
+        grammar = Grammar.begin(firsts >= 0, self.config.num_labels, bool(self.config.nested))
         return self.classifier.remember(states, attention_mask, firsts, lasts), grammar
 
     def _decode(

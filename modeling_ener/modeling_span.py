@@ -11,10 +11,11 @@ from .batching import IGNORE
 from .configuration import EvidentialConfig
 from .loss import Loss
 from .modeling import EvidentialModel, EvidentialOutput, at_tokens, word_counts, word_edges
-from .spans import Candidate, Span, any_nested, keep_compatible
+from .spans import Candidate, Span, resolve_clashes
 from .windows import Window
 
 _WIDEST_CHOSEN = 64  # the most that the training data can ask for
+_UNTRAINED_WIDTH = 12
 
 
 class EvidentialSpanConfig(EvidentialConfig):
@@ -26,11 +27,11 @@ class EvidentialSpanConfig(EvidentialConfig):
 
     model_type = "ener-span"
 
-    max_width: int = 12
+    max_width: int | None = None
     span_size: int = 128
 
     def __post_init__(self, **kwargs: Any) -> None:
-        if self.max_width < 1:
+        if self.max_width is not None and self.max_width < 1:
             raise ValueError(f"max_width must be at least 1, not {self.max_width}")
         super().__post_init__(**kwargs)
 
@@ -41,20 +42,19 @@ class SpanHead(nn.Module):
     def __init__(self, config: EvidentialSpanConfig) -> None:
         super().__init__()
         hidden, size = config.backbone_config.hidden_size, config.span_size
-        self.max_width = config.max_width
         self.start = nn.Linear(hidden, size)
         self.end = nn.Linear(hidden, size)
         self.interior = nn.Linear(hidden, size)
         self.width = nn.Embedding(_WIDEST_CHOSEN, size)
         self.output = nn.Linear(size, config.num_labels)
 
-    def forward(self, states: Tensor, first_tokens: Tensor, last_tokens: Tensor) -> Tensor:
+    def forward(self, states: Tensor, first_tokens: Tensor, last_tokens: Tensor, max_width: int) -> Tensor:
         firsts = at_tokens(states, first_tokens)
         start, end, interior = self.start(firsts), self.end(at_tokens(states, last_tokens)), self.interior(firsts)
         words = start.shape[1]
         within = torch.zeros_like(interior)
         logits = []
-        for extra in range(min(self.max_width, words)):
+        for extra in range(min(max_width, words)):
             count = words - extra
             # Width counts tokens, which do not depend on who split the words.
             tokens = (last_tokens[:, extra:] - first_tokens[:, :count]).clamp(0, _WIDEST_CHOSEN - 1)
@@ -75,15 +75,18 @@ class EvidentialSpanClassifier(EvidentialModel):
         self.classifier = SpanHead(config)
         self.post_init()
 
-    @classmethod
-    def settings_for(cls, entities: Sequence[Sequence[Span]]) -> dict[str, Any]:
+    @property
+    def max_width(self) -> int:
+        return self.config.max_width or _UNTRAINED_WIDTH
+
+    def settings_for(self, entities: Sequence[Sequence[Span]]) -> dict[str, Any]:
         widths = sorted(span.end - span.start for spans in entities for span in spans) or [1]
         # A few freak entities would make every text pay for their width.
         usual = widths[len(widths) - 1 - len(widths) // 2000]
-        return {"nested": any_nested(entities), "max_width": min(usual, _WIDEST_CHOSEN)}
+        return super().settings_for(entities) | {"max_width": min(usual, _WIDEST_CHOSEN)}
 
     def can_represent(self, entity: Span) -> bool:
-        return entity.end - entity.start <= self.config.max_width
+        return entity.end - entity.start <= self.max_width
 
     def label_parameters(self) -> dict[str, nn.Parameter]:
         return dict(self.classifier.output.named_parameters())
@@ -107,7 +110,9 @@ class EvidentialSpanClassifier(EvidentialModel):
         **unused: Any,
     ) -> EvidentialOutput:
         states = self.encode(self.embed(input_ids, case_ids), attention_mask)
-        logits = self.classifier(states, *word_edges(input_ids, attention_mask, first_tokens, last_tokens))
+        logits = self.classifier(
+            states, *word_edges(input_ids, attention_mask, first_tokens, last_tokens), self.max_width
+        )
         return self.output(logits, self.loss_terms(logits, labels, loss))
 
     def candidates(self, inputs: dict[str, Tensor], floor: float | None, **options: Any) -> list[list[Candidate]]:
@@ -122,14 +127,9 @@ class EvidentialSpanClassifier(EvidentialModel):
         columns = (wanted.nonzero(), share[wanted], strength[wanted], best[wanted])
         for (row, start, extra, label), *facts in zip(*(column.tolist() for column in columns), strict=True):
             rows[row].append(Candidate(start, start + extra + 1, labels[label], *facts))
-        return [self._choose(row) for row in rows]
-
-    def _choose(self, candidates: list[Candidate]) -> list[Candidate]:
-        ranked = sorted((c for c in candidates if c.chosen), key=lambda c: c.probability, reverse=True)
-        kept = set(keep_compatible(ranked, self.config.nested))
-        return [candidate._replace(chosen=candidate in kept) for candidate in candidates]
+        return [resolve_clashes(row, bool(self.config.nested)) for row in rows]
 
     def _real_spans(self, counts: Sequence[int]) -> Tensor:
         """Which of [rows, first word, width - 1] end within their row."""
-        ends = torch.arange(max(counts))[:, None] + torch.arange(min(self.config.max_width, max(counts)))
+        ends = torch.arange(max(counts))[:, None] + torch.arange(min(self.max_width, max(counts)))
         return ends < torch.tensor(counts)[:, None, None]

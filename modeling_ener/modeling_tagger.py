@@ -25,6 +25,7 @@ class EvidentialTaggerConfig(EvidentialConfig):
     model_type = "ener-tagger"
 
     scheme: str = "IOB2"
+    nested: bool | None = False
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.scheme not in SCHEMES:

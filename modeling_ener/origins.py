@@ -69,9 +69,25 @@ def read_config(name: str | os.PathLike[str], **options: Any) -> Any:
     return AutoConfig.from_pretrained(name, trust_remote_code=False, **options)
 
 
+def name_of(source: Any, otherwise: str = "") -> str:
+    """A name for a model or for data that can be published: it does not give away the user's folders."""
+    if not isinstance(source, str | os.PathLike):
+        return otherwise
+    path = Path(source)
+    return path.resolve().name if Path(str(path).partition("#")[0]).exists() else str(source)
+
+
 def open_origin(name: str | os.PathLike[str], **options: Any) -> Origin:
+    origin = _open(name, **options)
+    origin.settings["base_model"] = origin.backbone.config._name_or_path = name_of(name)
+    return origin
+
+
+def _open(name: str | os.PathLike[str], **options: Any) -> Origin:
     config = read_config(name, **options)
     if isinstance(config, EvidentialConfig):
+        if isinstance(config.backbone_config, EvidentialConfig):
+            raise ValueError(f"{name} is an ensemble, and training can only start from a single model")
         return _from_evidential(AutoModel.from_pretrained(name, trust_remote_code=False, dtype="float32", **options))
     backbone = load_backbone(name, is_stock(config), **options)
     tokenizer = load_tokenizer(name, config, **options)

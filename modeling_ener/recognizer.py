@@ -1,6 +1,5 @@
 """The one road from text to entities: words, windows, batches, candidates, calibration, choice."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from itertools import islice
@@ -16,10 +15,12 @@ from .kernels import fastest_kernels
 from .spans import Candidate, reading_order
 from .tokenization import Text, WordTokenizer
 from .windows import Window, WindowCutter, stitch
+from .words import words_touched
 
 Entity = dict[str, Any]
 
 NEAR_MISS_FLOOR = 0.005  # the raw probability below which a rejected span is not worth reporting
+_USUAL_WINDOW = 128
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Recognizer:
         if tokenizer is None:
             raise ValueError("this model carries no tokenizer: pass one")
         self.model = model
-        self.tokenizer = WordTokenizer(tokenizer)
+        self.tokenizer = WordTokenizer(tokenizer, model.config.compound_words)
         if model.config.tokenizer_check not in (None, self.tokenizer.check_ids()):
             raise ValueError(
                 "the tokenizer gives other ids than it gave when this model was saved; use the tokenizer in the "
@@ -76,7 +77,7 @@ class Recognizer:
         limit = self.model.max_window
         if window is None:
             # A stride chosen for the stock pipeline, whose window is the longest possible, must still fit.
-            window = min(max(self.model.config.window, 2 * (stride or 0)), limit)
+            window = min(max(self.model.config.window or _USUAL_WINDOW, 2 * (stride or 0)), limit)
         if window > limit:
             raise ValueError(f"window={window} is more than the {limit} tokens that this model can read")
         return WindowCutter(self.tokenizer, window, window // 4 if stride is None else stride)
@@ -94,7 +95,7 @@ class Recognizer:
             windows = [cut(words) for words in self.tokenizer.read(chunk)]
             found = iter(self._run([window for own in windows for window in own], options))
             for text, own in zip(chunk, windows, strict=True):
-                yield text, stitch(own, list(islice(found, len(own))), self.model.config.nested)
+                yield text, stitch(own, list(islice(found, len(own))), bool(self.model.config.nested))
 
     def entities(self, text: Text, candidates: Sequence[Candidate], options: Options) -> list[Entity]:
         """Calibrate candidates, and keep those that the caller asked for."""
@@ -105,7 +106,7 @@ class Recognizer:
             wanted = candidate.chosen or options.near_misses
             if not wanted or score < options.min_score or candidate.label in options.ignore_labels:
                 continue
-            entity = {
+            entity: Entity = {
                 "entity_group": candidate.label,
                 "score": score,
                 "uncertainty": calibration.uncertainty(candidate),
@@ -114,11 +115,10 @@ class Recognizer:
                 "end": candidate.end,
             }
             if text.offsets is not None:
-                entity["word_start"] = bisect_right(text.offsets, candidate.start, key=lambda word: word[1])
-                entity["word_end"] = bisect_left(text.offsets, candidate.end, key=lambda word: word[0])
+                entity["word_start"], entity["word_end"] = words_touched(text.offsets, candidate.start, candidate.end)
             if options.near_misses:
                 entity["near_miss"] = not candidate.chosen
-            entities.append(entity)
+            entities.append(entity | self.model.describe(entity["word"], **options.of_model))
         return entities
 
     def _run(self, windows: Sequence[Window], options: Options) -> list[list[Candidate]]:

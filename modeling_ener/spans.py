@@ -1,8 +1,8 @@
 """Spans, the one form that entities take everywhere, and the rule for which of them can stand together."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 
 class Span(NamedTuple):
@@ -34,6 +34,11 @@ class Stretch(Protocol):
 S = TypeVar("S", bound=Stretch)
 
 
+def span_of(entity: Mapping[str, Any]) -> Span:
+    """The span of an entity that the pipeline returned."""
+    return Span(entity["start"], entity["end"], entity["entity_group"])
+
+
 def clash(one: Stretch, other: Stretch, nested: bool) -> bool:
     """Whether two spans exclude each other. With `nested`, one may lie strictly inside the other."""
     if one.end <= other.start or other.end <= one.start:
@@ -54,6 +59,13 @@ def keep_compatible(spans: Iterable[S], nested: bool) -> list[S]:
             for place in places:
                 covering[place].append(span)
     return kept
+
+
+def resolve_clashes(candidates: Sequence[Candidate], nested: bool) -> list[Candidate]:
+    """Of chosen candidates that clash, the less probable become rejected ones."""
+    ranked = sorted((c for c in candidates if c.chosen), key=lambda c: c.probability, reverse=True)
+    kept = set(keep_compatible(ranked, nested))
+    return [candidate._replace(chosen=candidate in kept) for candidate in candidates]
 
 
 def reading_order(span: Stretch) -> tuple[int, int]:

@@ -28,6 +28,8 @@ def parse_tags(names: Iterable[str]) -> dict[str, Tag]:
     """
     distinct = set(names)
     outside = distinct & {"O", "o"}
+    if "B" in distinct and distinct - outside <= _ROLES.keys():  # a scheme with no types
+        return {name: Tag(_ROLES[name], "ENTITY") if name in _ROLES else OUTSIDE for name in distinct}
     roles = {name: _role(name) for name in distinct - outside}
     in_scheme = all(roles.values()) or any(role in ("B", "I") for role in roles.values())
     tags = {name: Tag(role, name[2:]) if role and in_scheme else Tag("I", name) for name, role in roles.items()}

@@ -39,9 +39,10 @@ class Text(NamedTuple):
 class WordTokenizer:
     """Encodes words with a private copy of a tokenizer, so no call changes what another thread sees."""
 
-    def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, compounds: bool = False) -> None:
         if not getattr(tokenizer, "is_fast", False):
             raise ValueError(f"{type(tokenizer).__name__} lacks a `tokenizers` backend (a tokenizer.json file)")
+        self._compounds = compounds
         self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._backend.no_truncation()
         self._backend.no_padding()
@@ -65,7 +66,7 @@ class WordTokenizer:
 
     def read(self, texts: Sequence[Text]) -> list[list[Word]]:
         """The words of each text, but for those that leave no token, such as a lone byte-order mark."""
-        split = [list(_split(text)) for text in texts]
+        split = [list(_split(text, self._compounds)) for text in texts]
         distinct = list({spelling for words in split for _, _, spellings in words for spelling in spellings})
         # The space makes byte-level tokenizers see the start of a word; the others ignore it.
         encoded = self._backend.encode_batch_fast([f" {spelling}" for spelling in distinct], add_special_tokens=False)
@@ -82,13 +83,13 @@ def make_word(start: int, end: int, parts: Iterable[Part]) -> Word:
     return Word(start, end, kept, sum(len(part.ids) for part in kept))
 
 
-def _split(source: Text) -> Iterator[tuple[int, int, list[str]]]:
+def _split(source: Text, compounds: bool) -> Iterator[tuple[int, int, list[str]]]:
     text = source.text
     if source.offsets is None:
-        yield from ((start, end, [text[start:end]]) for start, end in split_words(text))
+        yield from ((start, end, [text[start:end]]) for start, end in split_words(text, compounds=compounds))
         return
     for offset in source.offsets:
-        if found := split_words(text, *offset):
+        if found := split_words(text, *offset, compounds):
             yield found[0][0], found[-1][1], [text[start:end] for start, end in found]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .spans import Candidate, keep_compatible
-from .tokenization import Word, WordTokenizer, make_word
+from .tokenization import Part, Word, WordTokenizer, make_word
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +14,10 @@ class Window:
 
     words: Sequence[Word]
     size: int  # in tokens, special ones included
+
+    @property
+    def parts(self) -> list[Part]:
+        return [part for word in self.words for part in word.parts]
 
     @property
     def start(self) -> int:

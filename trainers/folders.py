@@ -1,0 +1,90 @@
+"""Writing model folders without losing what is already there."""
+
+import json
+import os
+import shutil
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from transformers.trainer import TRAINER_STATE_NAME
+
+import modeling_ener
+from modeling_ener.checkpoint import CARD_FILES
+from modeling_ener.modeling_dictionary import DICTIONARY_FILE
+
+FOLD_PREFIX = "fold-"
+_CONFIG = "config.json"
+_CODE = [path.name for path in Path(modeling_ener.__file__).parent.glob("*.py")]
+_MODEL_FILES = (_CONFIG, "model*.safetensors*", "tokenizer*.json", DICTIONARY_FILE, *CARD_FILES, *_CODE)
+
+
+def model_files(folder: Path) -> list[Path]:
+    """The files here that saving a model could replace, its config first."""
+    return [path for pattern in _MODEL_FILES for path in folder.glob(pattern)]
+
+
+def checkpoints(folder: Path) -> list[Path]:
+    """A run's checkpoints, the oldest first."""
+    return sorted(_numbered(folder, "checkpoint-"), key=step_of)
+
+
+def step_of(checkpoint: Path) -> int:
+    return int(checkpoint.name.removeprefix("checkpoint-"))
+
+
+def last_whole_checkpoint(folder: Path, processes: int = 1) -> Path | None:
+    """The newest checkpoint whose saving was not cut short."""
+    return next((path for path in reversed(checkpoints(folder)) if _is_whole(path, processes)), None)
+
+
+def _is_whole(checkpoint: Path, processes: int) -> bool:
+    # The main process writes the state last, and the others write only their random state.
+    try:
+        json.loads((checkpoint / TRAINER_STATE_NAME).read_bytes())
+    except (OSError, ValueError):
+        return False
+    return all(zipfile.is_zipfile(checkpoint / f"rng_state_{rank}.pth") for rank in range(1, processes))
+
+
+def holds_model(folder: Path) -> bool:
+    return (folder / _CONFIG).exists()
+
+
+def check_free(folder: Path, resuming: bool = True) -> None:
+    """Refuse a folder in which saving a model or, unless `resuming`, starting a run would destroy something."""
+    if folder.exists() and not folder.is_dir():
+        raise FileExistsError(f"{folder} is a file, not a folder")
+    if taken := model_files(folder):
+        raise FileExistsError(f"{folder} already holds {taken[0].name}: choose another folder, or ask to overwrite it")
+    if not resuming and _unfinished(folder):
+        raise FileExistsError(f"{folder} holds the checkpoints of a run: resume it, or ask to overwrite it")
+
+
+def save_model(model: Any, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
+    """Save a model. An old one stays until the new one is written, and a folder has a config only when it is whole."""
+    folder = Path(folder)
+    if not overwrite:
+        check_free(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as staging:
+        model.save_pretrained(staging)
+        if holds_model(folder):
+            for old in model_files(folder):
+                old.unlink()
+        for path in sorted(Path(staging).iterdir(), key=lambda path: path.name == _CONFIG):
+            path.replace(folder / path.name)
+
+
+def remove_checkpoints(folder: Path) -> None:
+    for checkpoint in _unfinished(folder):
+        shutil.rmtree(checkpoint)
+
+
+def _unfinished(folder: Path) -> list[Path]:
+    return [*checkpoints(folder), *_numbered(folder, FOLD_PREFIX)]
+
+
+def _numbered(folder: Path, prefix: str) -> list[Path]:
+    return [path for path in folder.glob(f"{prefix}*") if path.name.removeprefix(prefix).isdigit()]

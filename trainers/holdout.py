@@ -1,0 +1,35 @@
+"""Setting labelled data aside."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from random import Random
+
+from ener.corpora import Record
+
+_SHARE = 0.1
+_MAX_HELD_OUT = 3000
+_MIN_DOCUMENTS = 20
+
+
+def groups(records: Sequence[Record]) -> list[list[Record]]:
+    """Records that must stay on one side of a split: a document's sentences, or else copies of one text."""
+    if len({record.document for record in records}) >= _MIN_DOCUMENTS:
+        return [list(group) for _, group in groupby(records, key=lambda record: record.document)]
+    by_text: dict[str, list[Record]] = {}
+    for record in records:
+        by_text.setdefault(record.text, []).append(record)
+    return list(by_text.values())
+
+
+def hold_out(records: Sequence[Record], seed: int) -> tuple[list[Record], list[Record]]:
+    """Split off about a tenth of the records, with some entities on each side."""
+    shuffled = groups(records)
+    Random(seed).shuffle(shuffled)
+    with_entities = [group for group in shuffled if any(record.entities for record in group)]
+    if len(with_entities) < 2:
+        raise ValueError("too few texts with entities to hold some out for calibration: give a dev set")
+    held, train = list(with_entities[0]), list(with_entities[1])
+    for group in shuffled:
+        if group is not with_entities[0] and group is not with_entities[1]:
+            (held if len(held) < min(_SHARE * len(records), _MAX_HELD_OUT) else train).extend(group)
+    return train, held

@@ -1,0 +1,30 @@
+"""Turning any model that `load()` takes into a folder or a Hub repository that stands alone."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from modeling_ener.loading import load_model
+
+from .cards import card_files
+from .folders import check_free, save_model
+
+Name = str | os.PathLike[str]
+
+
+def export(model: Name | None, output: Name, *, overwrite: bool = False, **load_options: Any) -> None:
+    """Write a folder that runs with only torch and transformers. `None` is the default model."""
+    if not overwrite:
+        check_free(Path(output))
+    save_model(_with_card(model, **load_options), output, overwrite)
+
+
+def push(model: Name | None, repo_id: str, *, private: bool = True, **load_options: Any) -> str:
+    """Upload the model, and nothing else from its folder. Returns the address of the commit."""
+    return _with_card(model, **load_options).push_to_hub(repo_id, private=private).commit_url
+
+
+def _with_card(name: Name | None, **load_options: Any) -> Any:
+    model = load_model(name, **load_options)
+    model.card_files = model.card_files or card_files(model)
+    return model
