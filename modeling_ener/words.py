@@ -21,7 +21,8 @@ _SHORT_FORMS = (
     "Mr|Mrs|Ms|Dr|Prof|Rev|Gen|Col|Lt|Sgt|Capt|Sen|Rep|Gov|Jr|Sr|St|Mt|Ft|Inc|Corp|Co|Cos|Ltd|Bros|"
     "Ala|Ariz|Calif|Colo|Conn|Fla|Mich|Minn|Neb|Nev|Okla|Tenn|Wis"
 )
-_ABBREVIATION = rf"{_INITIALS}|(?:{_SHORT_FORMS}|(?!I)\p{{Lu}})\.(?!{_LETTER})"
+_LIST_NUMBER = r"(?<!\S|\p{L}\x20)\d{1,2}\.(?!\S)"
+_ABBREVIATION = rf"{_INITIALS}|{_LIST_NUMBER}|(?:{_SHORT_FORMS}|(?!I)\p{{Lu}})\.(?!{_LETTER})"
 _LINK = rf"[-‐‑&]|(?!{_POSSESSIVE})(?:['’.](?=\p{{Ll}})|(?<=\b[OD])['’]|(?<=\b\p{{Lu}})\.)"
 
 _WORD = regex.compile(rf"{_INITIALS}|{_POSSESSIVE}|{_PLAIN}|{_OTHER}", regex.VERSION1)
