@@ -107,6 +107,7 @@ def _train(parser: Parser) -> None:
     model = parser.add_argument_group("model")
     model.add_argument("--activation", choices=("exp", "softplus"), help="how logits become evidence (default: exp)")
     model.add_argument("--window", type=int, metavar="TOKENS", help="how much is read at once (default: from the data)")
+    model.add_argument("--by-sentence", action=argparse.BooleanOptionalAction, help="(default: from the data)")
     model.add_argument("--max-width", type=int, metavar="WORDS", help="the widest span (default: from the data)")
     model.add_argument("--nested", action=argparse.BooleanOptionalAction, help="(default: from the data)")
     model.add_argument("--case-embedding", action=argparse.BooleanOptionalAction, help="(default: if uncased)")

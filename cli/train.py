@@ -17,7 +17,7 @@ from .options import dictionary, given, shows_progress
 from .parser import Parser
 
 _SETTINGS = (
-    *("activation", "window", "max_width", "nested", "case_embedding"),
+    *("activation", "window", "by_sentence", "max_width", "nested", "case_embedding"),
     *("fusion", "mention_weight", "tagging_weight", "confusable_pairs"),
 )
 

@@ -10,9 +10,9 @@ _EPSILON = 1e-7  # a float32 probability says nothing closer to 0 or 1
 
 
 def score_features(candidate: Candidate) -> list[float]:
-    """The features of beta calibration: a curve over them can bend at either end, yet keeps the ranking."""
+    """A scale and a shift of the log-odds."""
     probability = min(max(candidate.probability, _EPSILON), 1 - _EPSILON)
-    return [math.log(probability), -math.log1p(-probability), 1.0]
+    return [math.log(probability / (1 - probability)), 1.0]
 
 
 def uncertainty_features(candidate: Candidate) -> list[float]:
@@ -24,8 +24,8 @@ def uncertainty_features(candidate: Candidate) -> list[float]:
 class Calibration:
     """The weights of three logistic curves. The defaults change nothing."""
 
-    score_weights: Sequence[float] = (1.0, 1.0, 0.0)
-    near_miss_weights: Sequence[float] = (1.0, 1.0, 0.0)
+    score_weights: Sequence[float] = (1.0, 0.0)
+    near_miss_weights: Sequence[float] = (1.0, 0.0)
     uncertainty_weights: Sequence[float] = (1.0, 0.0)
     fitted_on: str | None = None  # None until the weights are fitted for this very model
 

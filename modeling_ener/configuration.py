@@ -24,6 +24,7 @@ class EvidentialConfig(PreTrainedConfig):
         backbone_config: The config of the encoder.
         activation: How logits become evidence: `"exp"` or `"softplus"`.
         window: The most tokens read at once, special tokens included.
+        by_sentence: Whether each sentence is read alone, which suits a model that has seen only single sentences.
         nested: Whether an entity may lie inside another.
         case_embedding: Whether the encoder is told each word's letter case, which an uncased tokenizer hides.
         compound_words: Whether `Lind-Aker` is one word. A stock model has never learnt to tag the parts.
@@ -40,6 +41,7 @@ class EvidentialConfig(PreTrainedConfig):
     format_version: int = FORMAT_VERSION
     activation: str = "exp"
     window: int | None = None
+    by_sentence: bool | None = None
     nested: bool | None = None
     head_dropout: float = 0.1
     case_embedding: bool = False

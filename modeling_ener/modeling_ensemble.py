@@ -58,7 +58,10 @@ class EvidentialEnsemble(SelfContainedModel):
             backbone_config=shared,
             id2label=dict(enumerate(labels)),
             vote_weights=list(vote_weights),
-            **{name: getattr(shared, name) for name in ("window", "nested", "compound_words", "base_model")},
+            **{
+                name: getattr(shared, name)
+                for name in ("window", "by_sentence", "nested", "compound_words", "base_model")
+            },
         )
         ensemble = cls(config, members)
         ensemble.tokenizer = members[0].tokenizer

@@ -33,6 +33,8 @@ class EvidentialNerPipeline(Pipeline):
             model.tokenizer = tokenizer
         self.recognizer = model.recognizer(tokenizer)
         kwargs.pop("local_files_only", None)  # `pipeline()` passes it on by accident
+        if isinstance(kwargs.get("device"), str):
+            kwargs["device"] = _usable_device(kwargs["device"])
         super().__init__(model.eval(), model.tokenizer if tokenizer is None else tokenizer, task=task, **kwargs)
         self._forward_params["batch_size"] = self._batch_size
         self.recognizer.options(**self._forward_params)
@@ -71,6 +73,13 @@ class EvidentialNerPipeline(Pipeline):
 
     def postprocess(self, model_outputs: dict[str, Any]) -> Any:
         return model_outputs["entities"]
+
+
+def _usable_device(name: str) -> torch.device:
+    try:
+        return torch.empty(0, device=int(name) if name.isdigit() else name).device
+    except (RuntimeError, AssertionError) as error:
+        raise ValueError(f"the device {name!r} cannot be used here: {error}") from error
 
 
 def _is_one_text(inputs: Any, is_split_into_words: bool) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import torch
@@ -12,6 +12,8 @@ from .batching import length_sorted_batches
 from .calibration import Calibration
 from .inputs import as_text, chunks
 from .kernels import fastest_kernels
+from .repeats import reconcile
+from .sentences import split_sentences
 from .spans import Candidate, reading_order
 from .tokenization import Text, WordTokenizer
 from .windows import Window, WindowCutter, stitch
@@ -90,12 +92,19 @@ class Recognizer:
     def stream_candidates(self, inputs: Iterable[Any], options: Options) -> Iterator[tuple[Text, list[Candidate]]]:
         """Each input with its raw candidates, in character offsets."""
         texts = (as_text(item, options.is_split_into_words, options.delimiter) for item in inputs)
+        cut, config = self.cutter(options.window, options.stride), self.model.config
         for chunk in chunks(texts, one_by_one=options.batch_size == 1):
-            cut = self.cutter(options.window, options.stride)
-            windows = [cut(words) for words in self.tokenizer.read(chunk)]
-            found = iter(self._run([window for own in windows for window in own], options))
+            # For each text, its passages, and for each passage, its windows.
+            windows = [
+                [cut(passage) for passage in (split_sentences(text.text, words) if config.by_sentence else [words])]
+                for text, words in zip(chunk, self.tokenizer.read(chunk), strict=True)
+            ]
+            found = iter(self._run([window for own in windows for passage in own for window in passage], options))
             for text, own in zip(chunk, windows, strict=True):
-                yield text, stitch(own, list(islice(found, len(own))), bool(self.model.config.nested))
+                stitched = (stitch(passage, list(islice(found, len(passage))), bool(config.nested)) for passage in own)
+                candidates = list(chain.from_iterable(stitched))
+                # Within one window, the model has already seen the other mentions.
+                yield text, reconcile(text.text, candidates) if sum(map(len, own)) > 1 else candidates
 
     def entities(self, text: Text, candidates: Sequence[Candidate], options: Options) -> list[Entity]:
         """Calibrate candidates, and keep those that the caller asked for."""

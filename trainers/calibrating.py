@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from ener.corpora import Record
 from ener.corpora.augmentation import Corrupter
-from ener.eval import Evaluation
+from ener.eval import Evaluation, judge
 from modeling_ener.calibration import Calibration, score_features, uncertainty_features
 from modeling_ener.recognizer import Entity
 from modeling_ener.spans import Candidate
@@ -21,23 +21,35 @@ from .cards import card_files
 from .distributed import shared_out
 
 _MIN_SLOPE = 0.02  # a flat curve would lose the ranking
+_CORRUPTED_SHARES = (1.0, 0.75, 0.5, 0.35, 0.25, 0.15, 0.05, 0.0)
+_MAX_MODESTY = 0.02  # how far the mean score may fall below the precision on clean text
 
 
 def calibrate_on_dev(ner: Any, dev: Sequence[Record], name: str) -> Evaluation:
-    """Calibrate a newly trained model, measure it on the same data, and give it its card."""
+    """Calibrate a newly trained model, measure it on the same data, and give it its card.
+
+    Clean text alone leaves a model overconfident on all other text, so corrupted copies are mixed in: as many as
+    leave the scores of the clean text nearly true.
+    """
     records = with_corrupted(dev)
     found = shared_out(find_candidates, ner, records)
-    calibration = fit_calibration(records, found, f"{name} ({len(dev):,} texts) and a corrupted copy of it")
-    ner.model.config.calibration = asdict(calibration)
-    evaluation = Evaluation(dev, entities_of(ner, dev, found[: len(dev)]), name=name)
+    for share in _CORRUPTED_SHARES:
+        count = len(dev) + round(share * len(dev))
+        source = f"{name} ({len(dev):,} texts), with corrupted copies of {count - len(dev):,} of them"
+        ner.model.config.calibration = asdict(fit_calibration(records[:count], found[:count], source))
+        entities = entities_of(ner, dev, found[: len(dev)])
+        outcomes = judge(dev, entities)
+        if (outcomes.correct - outcomes.score).sum() <= _MAX_MODESTY * len(outcomes.score):
+            break
+    evaluation = Evaluation(dev, entities, name=name)
     ner.model.card_files = card_files(ner.model, evaluation)
     return evaluation
 
 
-def with_corrupted(records: Sequence[Record], share: float = 1.0, seed: int = 0) -> list[Record]:
-    """The records and corrupted copies of them: clean text alone leaves a model overconfident on other text."""
-    corrupt, random = Corrupter(records), Random(seed)
-    return [*records, *(corrupt(record, random) for record in random.sample(records, round(share * len(records))))]
+def with_corrupted(records: Sequence[Record]) -> list[Record]:
+    """The records, and then a corrupted copy of each, in random order."""
+    corrupt, random = Corrupter(records), Random(0)
+    return [*records, *(corrupt(record, random) for record in random.sample(records, len(records)))]
 
 
 def find_candidates(ner: Any, records: Sequence[Record], **options: Any) -> list[list[Candidate]]:
@@ -73,7 +85,7 @@ def fit_calibration(records: Sequence[Record], found: Sequence[Sequence[Candidat
 def _fit(
     features_of: Callable[[Candidate], list[float]], cases: Sequence[tuple[Candidate, bool]], prior: Sequence[float]
 ) -> list[float]:
-    """Logistic regression with rising slopes. The pull toward `prior` keeps a fit on a few cases sane."""
+    """Logistic regression with a rising slope. The pull toward `prior` keeps a fit on a few cases sane."""
     features = np.array([features_of(candidate) for candidate, _ in cases]).reshape(-1, len(prior))
     outcomes = np.array([outcome for _, outcome in cases], dtype=float)
 
@@ -82,5 +94,5 @@ def _fit(
         value = np.logaddexp(0, log_odds).sum() - outcomes @ log_odds + drift @ drift / 2
         return value, (expit(log_odds) - outcomes) @ features + drift
 
-    bounds = [(_MIN_SLOPE, None)] * (len(prior) - 1) + [(None, None)]
+    bounds = [(_MIN_SLOPE, None), (None, None)]
     return [round(weight, 6) for weight in minimize(cost, prior, jac=True, bounds=bounds).x.tolist()]

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ener.corpora import Record
+from modeling_ener.sentences import split_sentences
 from modeling_ener.spans import Span, keep_compatible, reading_order
 from modeling_ener.tokenization import Text, Word
 from modeling_ener.windows import Window
 from modeling_ener.words import in_words
 
 _WINDOW_RANGE = (48, 256)
+_SEVERAL_SENTENCES = 0.1  # below this share of texts, the data counts as single sentences
 
 
 class Example(NamedTuple):
@@ -47,7 +49,9 @@ class ExampleMaker:
         # A model reads best at the lengths that it has seen.
         usual = np.quantile([sum(word.size for word in own) for own in words], 0.99)
         window = int(np.clip(np.ceil(usual / 16) * 16, *_WINDOW_RANGE))
-        for name, value in (self.model.settings_for(entities) | {"window": window}).items():
+        several = np.mean([len(split_sentences(r.text, own)) > 1 for r, own in zip(records, words, strict=True)])
+        reading = {"window": window, "by_sentence": bool(several < _SEVERAL_SENTENCES)}
+        for name, value in (self.model.settings_for(entities) | reading).items():
             if getattr(self.model.config, name) is None:
                 setattr(self.model.config, name, value)
 

@@ -38,7 +38,7 @@ def train_ensemble(folds: Sequence[Sequence[Record]], output: Path, fit: Fit) ->
         if not folders.holds_model(folder):
             rest = [record for fold in folds if fold is not held_out for record in fold]
             # What the first member took from its data holds for all, since they share one config.
-            names = ["window", *members[0].settings_for([])] if members else []
+            names = ["window", "by_sentence", *members[0].settings_for([])] if members else []
             fit(rest, held_out, folder, {name: getattr(members[0].config, name) for name in names})
         members.append(AutoModel.from_pretrained(folder))
     scores = (json.loads(member.card_files[EVALUATION_FILE])["types"] for member in members)

@@ -1,0 +1,29 @@
+"""Refit the calibration that ships for the default model, on CoNLL-2003 dev and a corrupted copy of it.
+
+python benchmarks/default_calibration.py DATA
+"""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import modeling_ener
+from ener.corpora import read_corpus
+from ener.trainers.calibrating import find_candidates, fit_calibration, with_corrupted
+
+TARGET = Path(__file__).parents[1] / "modeling_ener" / "default_model.json"
+
+
+def main(data: Path) -> None:
+    records = with_corrupted(read_corpus(data / "conll2003" / "dev.conll"))
+    found = find_candidates(modeling_ener.load(), records)
+    calibration = fit_calibration(records, found, "CoNLL-2003 dev (English news) and a corrupted copy of it")
+    default = json.loads(TARGET.read_text(encoding="utf-8"))
+    default["settings"]["calibration"] = asdict(calibration)
+    TARGET.write_text(json.dumps(default, indent=2) + "\n", encoding="utf-8")
+    print(calibration)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

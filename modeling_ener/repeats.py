@@ -1,0 +1,39 @@
+"""Letting the mentions of one name in a document inform each other's type."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from .spans import Candidate
+
+_NEIGHBOURS = 4  # mentions on each side that have a say
+_REACH = 5000  # characters; further off, it may be another story
+_INDEPENDENCE = 0.1  # the support that a type has without any other mention
+_MIN_DOUBT = 0.003  # no model is as sure as it says
+
+
+def reconcile(text: str, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Where nearby mentions of a name disagree, lower their probabilities, and give a doubtful one the others' type."""
+    by_name: defaultdict[str, list[Candidate]] = defaultdict(list)
+    for candidate in sorted(c for c in candidates if c.chosen):
+        by_name[text[candidate.start : candidate.end].casefold()].append(candidate)
+    result = {candidate[:3]: candidate for candidate in candidates}
+    for mentions in by_name.values():
+        for index, mention in enumerate(mentions):
+            others = mentions[max(index - _NEIGHBOURS, 0) : index] + mentions[index + 1 : index + 1 + _NEIGHBOURS]
+            near = [other for other in others if abs(other.start - mention.start) <= _REACH]
+            result |= {verdict[:3]: verdict for verdict in _verdicts(mention, near)}
+    return list(result.values())
+
+
+def _verdicts(mention: Candidate, others: Sequence[Candidate]) -> list[Candidate]:
+    """The mention as chosen and, if that changes its type, the old type as rejected."""
+    support = {mention.label: _INDEPENDENCE}
+    for other in others:
+        support[other.label] = support.get(other.label, _INDEPENDENCE) + other.probability
+    doubt = 1 - mention.probability + _MIN_DOUBT
+    odds = {label: (mention.probability if label == mention.label else doubt) * support[label] for label in support}
+    winner, total = max(odds, key=odds.__getitem__), sum(odds.values())
+    own = mention._replace(probability=mention.probability * odds[mention.label] / total) if total else mention
+    if winner == mention.label:
+        return [own]
+    return [own._replace(chosen=False), mention._replace(label=winner, probability=odds[winner] / total)]

@@ -1,0 +1,40 @@
+"""Finding where a sentence surely ends. A missed end costs little, but a false one would cut a name in two."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import regex
+
+from .tokenization import Word
+from .words import words_touched
+
+_CLOSERS = r"""["'”’»)\]」』）]*"""
+_END = regex.compile(
+    rf"""
+      (?<=\b\p{{Ll}}{{4}}\p{{Ll}}{{0,2}}|\p{{L}}{{7}}|[\s"”)\]])     # not after St or Corp, which may be short forms
+      [.!?]{_CLOSERS}(?=\s++[^\p{{Ll}}"]|\s++"\S|\s*\n\s*")
+    | [。！？]{_CLOSERS}
+    """,
+    regex.VERBOSE,
+)
+_WRAPPED = 0.7  # a line that fills this much of the page may have been broken for want of room
+_PAGE_WIDTH = 80
+_WIDEST_PAGE = 140
+
+
+def split_sentences(text: str, words: Sequence[Word]) -> list[Sequence[Word]]:
+    ends = {*(match.end() for match in _END.finditer(text)), *_line_ends(text)}
+    cuts = sorted({0, len(words), *(words_touched(words, end, end)[1] for end in ends)})
+    return [words[first:last] for first, last in pairwise(cuts)]
+
+
+def _line_ends(text: str) -> Iterator[int]:
+    """The line breaks that end a heading, a row, a sentence or a paragraph, not those of wrapped prose."""
+    lines = text.splitlines(keepends=True)
+    full = _WRAPPED * min(max((len(line.strip()) for line in lines), default=0), _PAGE_WIDTH)
+    end = 0
+    for raw, following in pairwise(lines):
+        end += len(raw)
+        line = raw.strip()
+        if not line or not (full <= len(line) <= _WIDEST_PAGE or following.lstrip()[:1].islower()):
+            yield end

@@ -1,0 +1,58 @@
+from functools import cache
+
+import pytest
+import tiny
+import torch
+from hypothesis import settings
+
+import modeling_ener
+from ener.trainers import train
+
+torch.set_num_threads(1)  # tiny models only lose by more
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def backbone(tmp_path_factory):
+    """Makes the folder of a tiny encoder, once for each set of arguments."""
+    return cache(lambda *args, **options: tiny.save_backbone(tmp_path_factory.mktemp("backbone"), *args, **options))
+
+
+@pytest.fixture(scope="session")
+def backbone_for(backbone):
+    return lambda architecture, **options: backbone("bart" if architecture == "pointer" else "bert", **options)
+
+
+@pytest.fixture(scope="session")
+def trained(backbone_for, tmp_path_factory):
+    """Makes the folder of a model that has learnt the tiny corpus, once for each kind."""
+
+    @cache
+    def make(kind):
+        folder = tmp_path_factory.mktemp(kind)
+        options = {
+            "ensemble": {"architecture": "span", "folds": 2, "num_train_epochs": 24},
+            "dictionary": {"architecture": "dictionary", "dictionary": {"Oslo": "LOC", "Ann": ["PER", "LOC"]}},
+        }.get(kind, {"architecture": kind})
+        recipe = {"num_train_epochs": 14, "learning_rate": 6e-3, "augment": 0, "bf16": False, "save_strategy": "no"}
+        train(tiny.corpus(), folder, dev=tiny.corpus(20, 1), backbone=backbone_for(kind), **recipe | options)
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope="session", params=[*modeling_ener.ARCHITECTURES, "ensemble"])
+def kind(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def ner(trained, kind):
+    """The pipeline of each kind of model in turn."""
+    return modeling_ener.load(trained(kind))
+
+
+@pytest.fixture
+def data(tmp_path):
+    return tiny.write_jsonl(tmp_path / "train.jsonl", tiny.corpus(40))

@@ -1,0 +1,58 @@
+"""Reading a document sentence by sentence, and reconciling the mentions of a name."""
+
+import pytest
+import tiny
+
+from modeling_ener.repeats import reconcile
+from modeling_ener.sentences import split_sentences
+from modeling_ener.spans import Candidate
+from modeling_ener.words import split_words
+
+WRAPPED = "The committee, which had met twice that year, then wrote to Mira\nVoss about the matter"
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["It rained.", "Then Mira came .", '"Good," she said.'],
+        ["Dr. J. Voss of Acme Corp. Ltd saw St. Louis, Yahoo! Inc, Roe vs. Wade and E. coli. and more"],
+        ["A heading", "Mira Voss", "OSLO 1996-08-30", WRAPPED, "A new paragraph"],
+        ["大阪に行った。", "「はい。」", "次"],
+        ["Lind-Aker\nJr. left"],
+    ],
+)
+def test_sentences(sentences):
+    text = "\n".join(sentences).replace("matter\n", "matter\n\n").replace(".\n", ". ")
+    found = split_sentences(text, split_words(text))
+    assert [text[words[0][0] : words[-1][1]] for words in found] == sentences
+
+
+def test_a_model_of_sentences_reads_a_document_as_its_sentences(ner):
+    first, second = "Ann left Oslo .", "Ask Tova , then go ."
+    shift = len(first) + 1
+    moved = [entity | {"start": entity["start"] + shift, "end": entity["end"] + shift} for entity in ner(second)]
+    tiny.assert_same(ner(f"{first} {second}"), ner(first) + moved)
+
+
+def mentions(*opinions, gap=5):
+    return [Candidate(gap * place, gap * place + 4, *opinion, 0) for place, opinion in enumerate(opinions)]
+
+
+def verdicts(text, candidates):
+    return [(c.label, round(c.probability, 2)) for c in sorted(reconcile(text, candidates)) if c.chosen]
+
+
+def test_a_doubtful_mention_follows_the_sure_ones():
+    found = verdicts("VARN Varn Varn", mentions(("LOC", 0.6), ("ORG", 0.999), ("ORG", 0.999)))
+    assert found == [("ORG", 0.93), ("ORG", 1.0), ("ORG", 1.0)]
+
+
+def test_sure_mentions_keep_their_types():
+    found = verdicts("Varn Varn", mentions(("LOC", 0.999), ("ORG", 0.999)))
+    assert found == [("LOC", 0.96), ("ORG", 0.96)]
+
+
+def test_agreeing_and_distant_mentions_change_nothing():
+    agreeing, distant = mentions(("LOC", 0.5), ("LOC", 0.75)), mentions(("LOC", 0.5), ("ORG", 1.0), gap=6000)
+    assert verdicts("Varn Varn", agreeing) == [("LOC", 0.5), ("LOC", 0.75)]
+    assert verdicts("Varn".ljust(6000) * 2, distant) == [("LOC", 0.5), ("ORG", 1.0)]
