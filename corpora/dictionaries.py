@@ -1,5 +1,6 @@
 """A dictionary from a list of names, or from the entities of a labelled corpus."""
 
+import json
 import os
 import re
 from collections.abc import Collection
@@ -29,5 +30,12 @@ def _is_corpus(path: Path) -> bool:
         return True
     head = [line for line in islice(read_lines(path), 10 * HEAD_LINES) if line.strip()]
     if head and head[0].lstrip().startswith("{"):
-        return not re.search(r'"pattern"\s*:\s*(\[|"[^"]*"\s*(,\s*"(label|id)"|}\s*$))', head[0], re.IGNORECASE)
+        return _has_text(head[0])
     return looks_like_conll(re.sub("[,;|]", "\t", line) for line in head)
+
+
+def _has_text(line: str) -> bool:
+    try:
+        return bool({"text", "tokens", "data"} & json.loads(line).keys())
+    except ValueError:
+        return False  # the pattern reader names the line

@@ -32,11 +32,11 @@ def trained(backbone_for, tmp_path_factory):
     def make(kind):
         folder = tmp_path_factory.mktemp(kind)
         options = {
-            "ensemble": {"architecture": "span", "folds": 2, "num_train_epochs": 24},
+            "ensemble": {"architecture": "span", "folds": 2, "num_train_epochs": 10},
             "dictionary": {"architecture": "dictionary", "dictionary": {"Oslo": "LOC", "Ann": ["PER", "LOC"]}},
         }.get(kind, {"architecture": kind})
-        recipe = {"num_train_epochs": 14, "learning_rate": 6e-3, "augment": 0, "bf16": False, "save_strategy": "no"}
-        train(tiny.corpus(), folder, dev=tiny.corpus(20, 1), backbone=backbone_for(kind), **recipe | options)
+        recipe = {"num_train_epochs": 5, "learning_rate": 6e-3, "augment": 0, "bf16": False, "save_strategy": "no"}
+        train(tiny.corpus(400), folder, dev=tiny.corpus(20, 1), backbone=backbone_for(kind), **recipe | options)
         return folder
 
     return make

@@ -12,7 +12,7 @@ from .adapters import is_adapted
 
 DEFAULT_BACKBONES = defaultdict(lambda: "FacebookAI/roberta-base", pointer="facebook/bart-base")
 AUGMENT = 0.15
-_EPOCHS = 5
+_EPOCHS = 3
 _MIN_STEPS = 500  # a new head learns little from fewer, however small the data
 _MAX_EPOCHS = 40
 _MAX_EVALUATIONS = 10

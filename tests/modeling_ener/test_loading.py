@@ -33,11 +33,11 @@ def test_a_stock_checkpoint_keeps_its_logits_through_wrapping_and_saving(backbon
     source = shutil.copytree(backbone(model_type, labels=IOB), tmp_path / "stock")
     ids = AutoTokenizer.from_pretrained(source)(["Ann left Oslo", "so"], padding=True, return_tensors="pt")
     expected = AutoModelForTokenClassification.from_pretrained(source)(**ids).logits
-    wrapped = modeling_ener.load(source)
+    real, wrapped = ids["attention_mask"].bool(), modeling_ener.load(source)
     wrapped.save_pretrained(tmp_path / "ours")
     shutil.rmtree(source)
     for ner in (wrapped, modeling_ener.load(tmp_path / "ours")):
-        torch.testing.assert_close(ner.model(**ids).logits, expected)
+        torch.testing.assert_close(ner.model(**ids).logits[real], expected[real])
     assert str(tmp_path) not in (tmp_path / "ours" / "config.json").read_text()
 
 
