@@ -8,6 +8,7 @@ from typing import Any
 
 import modeling_ener
 from ener.corpora import Record, read_names, stream_texts
+from modeling_ener.loading import load_model
 
 
 def given(args: Namespace, *names: str) -> dict[str, Any]:
@@ -21,13 +22,16 @@ def load_options(args: Namespace) -> dict[str, Any]:
 
 def pipeline(args: Namespace, **options: Any) -> modeling_ener.EvidentialNerPipeline:
     inference = given(args, "device", "window", "stride", "batch_size", "num_beams")
-    inference |= {"dictionary": dictionary(args), "replace_dictionary": args.replace_dictionary or None}
-    return modeling_ener.load(args.model, **load_options(args), **inference | options)
+    model = load_model(args.model, **load_options(args))
+    # A model that takes no dictionary says so itself, and its types would only confuse the message.
+    types = model.config.entity_types if "dictionary" in model.call_options else None
+    names = args.dictionary and read_names(args.dictionary, types, is_own_dictionary(args))
+    inference |= {"dictionary": names, "replace_dictionary": args.replace_dictionary or None}
+    return modeling_ener.EvidentialNerPipeline(model, **inference | options)
 
 
-def dictionary(args: Namespace) -> modeling_ener.Dictionary | None:
-    own = args.dictionary_kind and args.dictionary_kind == "own"
-    return args.dictionary and read_names(args.dictionary, own=own)
+def is_own_dictionary(args: Namespace) -> bool | None:
+    return None if args.dictionary_kind is None else args.dictionary_kind == "own"
 
 
 def texts(args: Namespace, sources: Iterable[str]) -> Iterator[Record]:

@@ -13,7 +13,7 @@ from transformers import HfArgumentParser, TrainingArguments
 from ener.trainers import train
 from modeling_ener.loss import LOSSES
 
-from .options import dictionary, given, shows_progress
+from .options import given, is_own_dictionary, shows_progress
 from .parser import Parser
 
 _SETTINGS = (
@@ -37,8 +37,19 @@ def run(args: Namespace) -> None:
             args.output,
             loss=replace(LOSSES[args.loss], **weights),
             settings=given(args, *_SETTINGS),
-            dictionary=dictionary(args),
-            **given(args, "dev", "architecture", "backbone", "augment", "lora_rank", "folds", "resume", "overwrite"),
+            own_dictionary=is_own_dictionary(args),
+            **given(
+                args,
+                "dev",
+                "architecture",
+                "backbone",
+                "dictionary",
+                "augment",
+                "lora_rank",
+                "folds",
+                "resume",
+                "overwrite",
+            ),
             **arguments,
         )
     if os.environ.get("RANK", "0") == "0":

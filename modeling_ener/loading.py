@@ -45,10 +45,13 @@ def load(
     """
     hub = hub_options(options)
     options = {name: value for name, value in options.items() if name not in HUB_OPTIONS}
-    return EvidentialNerPipeline(load_model(model, scheme=scheme, **hub).to(dtype), **options)
+    return EvidentialNerPipeline(load_model(model, scheme, dtype, **hub), **options)
 
 
-def load_model(name: str | os.PathLike[str] | None = None, scheme: str | None = None, **hub: Any) -> EvidentialModel:
+def load_model(
+    name: str | os.PathLike[str] | None = None, scheme: str | None = None, dtype: Any = torch.float32, **hub: Any
+) -> EvidentialModel:
+    hub["dtype"] = dtype
     default = json.loads(DEFAULT_MODEL_FILE.read_text(encoding="utf-8"))
     if name is None or (name == default["name"] and "revision" not in hub and not Path(name).exists()):
         return _wrap(default["name"], scheme or "IOB2", default["settings"], **{"revision": default["revision"]} | hub)

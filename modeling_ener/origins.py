@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 from .backbones import load_backbone, take_classifier
-from .checkpoint import load_tokenizer
+from .checkpoint import hub_options, load_tokenizer
 from .configuration import EvidentialConfig, check_format
 from .tags import Tag, parse_tags, types_of
 from .tokenization import WordTokenizer
@@ -63,6 +63,7 @@ def read_config(name: str | os.PathLike[str], **options: Any) -> Any:
     if not path.exists() and (path.is_absolute() or str(name).startswith(".") or len(path.parts) > 2):
         raise FileNotFoundError(f"{name}: no such model folder")
     # Before AutoConfig, which would take a newer format's unknown architecture for foreign code.
+    options = hub_options(options)
     saved, _ = PreTrainedConfig.get_config_dict(name, **options)
     if saved.get("model_type", "").startswith("ener-"):
         check_format(saved["format_version"])

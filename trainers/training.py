@@ -31,6 +31,7 @@ def train(
     backbone: str | os.PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     dictionary: Any = None,
+    own_dictionary: bool | None = None,
     loss: Loss | str = "e-ner",
     augment: float = AUGMENT,
     lora_rank: int | None = None,
@@ -50,6 +51,7 @@ def train(
         backbone: An encoder, a stock NER checkpoint or one of ours.
         settings: Values for the model's config, such as `window` or `max_width`.
         dictionary: Anything that `read_names` takes, to train with and to save with the model.
+        own_dictionary: Whether its names are checked or scraped, if its size is not to decide.
         lora_rank: Train a LoRA adapter of this rank, and merge it in at the end.
         folds: Train this many models by cross-validation, and save them as one ensemble.
         resume: Go on from the last whole checkpoint in `output`, if there is one.
@@ -81,7 +83,7 @@ def train(
         origin = backbone or DEFAULT_BACKBONES[architecture]
         model = ARCHITECTURES[architecture].from_backbone(origin, types, **learnt | dict(settings or {}))
         if dictionary is not None:
-            model.dictionary = names = names or read_names(dictionary, model.config.entity_types)
+            model.dictionary = names = names or read_names(dictionary, model.config.entity_types, own_dictionary)
         trainer = EvidentialTrainer(
             with_lora(model, lora_rank) if lora_rank else model,
             {"output_dir": folder, **arguments},

@@ -24,10 +24,11 @@ DEV = tiny.corpus(10, 1)
 @pytest.fixture
 def trainer_for(backbone_for, tmp_path):
     def make(architecture="tagger", folder="run", data=None, arguments=None, settings=None, **options):
+        backbone = backbone_for(architecture)
         set_seed(0)
         data = data or tiny.corpus(20)
         types = sorted({entity.label for record in data for entity in record.entities})
-        model = ARCHITECTURES[architecture].from_backbone(backbone_for(architecture), types, **settings or {})
+        model = ARCHITECTURES[architecture].from_backbone(backbone, types, **settings or {})
         arguments = {"output_dir": tmp_path / folder, **QUICK, **(arguments or {})}
         return EvidentialTrainer(model, arguments, train_dataset=data, **{"eval_dataset": DEV} | options)
 
@@ -178,7 +179,7 @@ def test_the_span_model_takes_its_width_and_nesting_from_the_data(trainer_for):
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_a_lora_run_saves_an_ordinary_model(backbone_for, tmp_path, architecture):
-    source, recipe = backbone_for(architecture), QUICK | {"max_steps": 60, "save_steps": 30}
+    source, recipe = backbone_for(architecture), QUICK | {"max_steps": 100, "save_steps": 50}
     result = train(tiny.corpus(), tmp_path, dev=DEV, architecture=architecture, backbone=source, lora_rank=4, **recipe)
     assert evaluate(modeling_ener.load(tmp_path), DEV).to_dict()["f1"] == result.to_dict()["f1"] > 0.3
     before, after = load_file(source / "model.safetensors"), load_file(tmp_path / "model.safetensors")

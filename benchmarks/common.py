@@ -1,0 +1,55 @@
+"""What the benchmarks share."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterable
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import transformers
+
+from ener.corpora import Record
+from ener.eval import judge, measure
+from modeling_ener.spans import Span
+
+RESULTS = Path(os.environ.get("ENER_RESULTS", Path(__file__).parent / "results"))
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+STOCK = "dslim/bert-base-NER"
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+
+def report(benchmark: str, name: str, figures: dict[str, Any]) -> None:
+    """Print a result, and keep it in the benchmark's file."""
+    path = RESULTS / f"{benchmark}.json"
+    results = json.loads(path.read_text()) if path.exists() else {}
+    results[name] = json.loads(json.dumps(figures), parse_float=lambda number: round(float(number), 4))
+    path.write_text(json.dumps(results, indent=1) + "\n")
+    print(name, results[name], flush=True)
+
+
+def measures(records: list[Record], predictions: Any) -> dict[str, Any]:
+    outcomes = judge(records, predictions)
+    inner = outcomes.gold_found[outcomes.gold_inner]
+    return measure(outcomes) | ({"inner_recall": inner.mean()} if len(inner) else {})
+
+
+def seconds(action: Callable[..., object], *args: Any, **options: Any) -> float:
+    began = time.perf_counter()
+    action(*args, **options)
+    return time.perf_counter() - began
+
+
+def documents(sentences: Iterable[Record], separator: str = "\n") -> list[Record]:
+    """Each document's sentences as one text."""
+    joined = []
+    for _, group in groupby(sentences, key=lambda record: record.document):
+        text, entities = "", []
+        for record in group:
+            entities += [Span(start + len(text), end + len(text), label) for start, end, label in record.entities]
+            text += record.text + separator
+        joined.append(Record(text, tuple(entities)))
+    return joined
