@@ -1,5 +1,6 @@
 """Letting the mentions of one name in a document inform each other's type."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -12,7 +13,7 @@ _MIN_DOUBT = 0.003  # no model is as sure as it says
 
 
 def reconcile(text: str, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Where nearby mentions of a name disagree, lower their probabilities, and give a doubtful one the others' type."""
+    """Nearby mentions of a name raise or lower each other's probability, and a doubtful one takes the others' type."""
     by_name: defaultdict[str, list[Candidate]] = defaultdict(list)
     for candidate in sorted(c for c in candidates if c.chosen):
         by_name[text[candidate.start : candidate.end].casefold()].append(candidate)
@@ -32,8 +33,13 @@ def _verdicts(mention: Candidate, others: Sequence[Candidate]) -> list[Candidate
         support[other.label] = support.get(other.label, _INDEPENDENCE) + other.probability
     doubt = 1 - mention.probability + _MIN_DOUBT
     odds = {label: (mention.probability if label == mention.label else doubt) * support[label] for label in support}
-    winner, total = max(odds, key=odds.__getitem__), sum(odds.values())
-    own = mention._replace(probability=mention.probability * odds[mention.label] / total) if total else mention
-    if winner == mention.label:
-        return [own]
-    return [own._replace(chosen=False), mention._replace(label=winner, probability=odds[winner] / total)]
+    winner = max(odds, key=odds.__getitem__)
+    if winner != mention.label:
+        share = odds[winner] / sum(odds.values())
+        rejected = mention._replace(probability=min(mention.probability, 1 - share), chosen=False)
+        return [rejected, mention._replace(label=winner, probability=share)]
+    agreeing = sum(other.probability for other in others if other.label == winner)
+    disagreeing = sum(other.probability for other in others if other.label != winner)
+    # The square root, since a model tends to repeat its mistakes.
+    weight = mention.probability * math.sqrt((1 + agreeing) / (1 + disagreeing))
+    return [mention._replace(probability=weight / (weight + 1 - mention.probability))]

@@ -48,11 +48,11 @@ def test_a_doubtful_mention_follows_the_sure_ones():
 
 
 def test_sure_mentions_keep_their_types():
-    found = verdicts("Varn Varn", mentions(("LOC", 0.999), ("ORG", 0.999)))
-    assert found == [("LOC", 0.96), ("ORG", 0.96)]
+    found = verdicts("Varn Varn", mentions(("LOC", 0.95), ("ORG", 0.95)))
+    assert found == [("LOC", 0.93), ("ORG", 0.93)]
 
 
-def test_agreeing_and_distant_mentions_change_nothing():
+def test_agreement_raises_the_probability_and_distant_mentions_have_no_say():
     agreeing, distant = mentions(("LOC", 0.5), ("LOC", 0.75)), mentions(("LOC", 0.5), ("ORG", 1.0), gap=6000)
-    assert verdicts("Varn Varn", agreeing) == [("LOC", 0.5), ("LOC", 0.75)]
+    assert verdicts("Varn Varn", agreeing) == [("LOC", 0.57), ("LOC", 0.79)]
     assert verdicts("Varn".ljust(6000) * 2, distant) == [("LOC", 0.5), ("ORG", 1.0)]
