@@ -12,6 +12,7 @@ import transformers
 
 from ener.corpora import Record
 from ener.eval import judge, measure
+from ener.trainers import train
 from modeling_ener.spans import Span
 
 RESULTS = Path(os.environ.get("ENER_RESULTS", Path(__file__).parent / "results"))
@@ -29,6 +30,13 @@ def report(benchmark: str, name: str, figures: dict[str, Any]) -> None:
     results[name] = json.loads(json.dumps(figures), parse_float=lambda number: round(float(number), 4))
     path.write_text(json.dumps(results, indent=1) + "\n")
     print(name, results[name], flush=True)
+
+
+def trained(data: Any, folder: Path, **options: Any) -> Path:
+    """The folder of a model, which is trained, or trained to its end, if need be."""
+    if not (folder / "config.json").exists():
+        train(data, folder, resume=True, disable_tqdm=True, **{"backbone": MINILM} | options)
+    return folder
 
 
 def measures(records: list[Record], predictions: Any) -> dict[str, Any]:

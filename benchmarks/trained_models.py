@@ -7,12 +7,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from common import MINILM, measures, report
+from common import measures, report, trained
 
 import modeling_ener
-from ener.corpora import read_corpus
+from ener.corpora import Record, read_corpus
 from ener.eval import predict
-from ener.trainers import train
+from ener.trainers.calibrating import with_corrupted
 
 BART = "facebook/bart-base"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -22,6 +22,8 @@ SHIFTED = ("conll2003-typos", "conll2003-oov", "wikigold")
 RUNS: dict[str, tuple[str, dict[str, Any]]] = {
     "tagger": ("conll2003", {}),
     "tagger-softmax": ("conll2003", {"loss": "softmax"}),
+    "tagger-augment-0": ("conll2003", {"augment": 0}),
+    "tagger-augment-0.3": ("conll2003", {"augment": 0.3}),
     "span": ("conll2003", {"architecture": "span"}),
     "pointer": ("conll2003", {"architecture": "pointer", "backbone": BART}),
     "crossner-music": ("crossner-music", {}),
@@ -32,15 +34,24 @@ RUNS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
+def dev_sets(data: Path) -> dict[str, list[Record]]:
+    """What the defaults are chosen on."""
+    dev = read_corpus(data / "conll2003" / "dev.conll")
+    twitter = read_corpus(data / "twitter" / "dev.conll")
+    return {"dev": dev, "corrupted dev": with_corrupted(dev)[len(dev) :], "twitter dev": twitter}
+
+
 def main(data: Path, models: Path, names: list[str]) -> None:
     for name in names or RUNS:
         corpus, changes = RUNS[name]
-        if not (models / name / "config.json").exists():
-            train(data / corpus, models / name, resume=True, disable_tqdm=True, **{"backbone": MINILM} | changes)
-        ner = modeling_ener.load(models / name)
-        for test in (corpus, *(SHIFTED if corpus == "conll2003" else ())):
-            records = read_corpus(data / test, split="test")
-            report("trained_models", f"{name} on {test}", measures(records, predict(ner, records)))
+        ner = modeling_ener.load(trained(data / corpus, models / name, **changes))
+        if name.startswith("tagger"):
+            for set_name, records in dev_sets(data).items():
+                report("trained_models", f"{name} on {set_name}", measures(records, predict(ner, records)))
+        if "augment" not in changes:
+            for test in (corpus, *(SHIFTED if corpus == "conll2003" else ())):
+                records = read_corpus(data / test, split="test")
+                report("trained_models", f"{name} on {test}", measures(records, predict(ner, records)))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ import modeling_ener
 from ener.cli.main import main
 from ener.cli.parser import build_parser
 from ener.corpora import read_corpus
-
 from modeling_ener.loss import LOSSES
 from modeling_ener.modeling_dictionary import FUSIONS
 
