@@ -52,7 +52,7 @@ class SpanHead(nn.Module):
         firsts = at_tokens(states, first_tokens)
         start, end, interior = self.start(firsts), self.end(at_tokens(states, last_tokens)), self.interior(firsts)
         words = start.shape[1]
-        within = torch.zeros_like(interior)
+        within = 0 * interior  # tied to the graph, since distributed training wants a gradient for every weight
         logits = []
         for extra in range(min(max_width, words)):
             count = words - extra

@@ -64,7 +64,7 @@ def test_paths_and_marginals_agree_with_enumeration(scheme, length, seed):
     names = BIOES if scheme == "BIOES" else IOB
     logits = np.random.default_rng(seed).normal(0, 2, (length, len(names)))
     weights = {
-        tuple(tags_to_spans(parse_tags(names)[tag] for tag in path)) + (path,): np.exp(
+        (*tags_to_spans(parse_tags(names)[tag] for tag in path), path): np.exp(
             sum(logits[place, names.index(tag)] for place, tag in enumerate(path))
         )
         for path in product(names, repeat=length)
