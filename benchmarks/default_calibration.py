@@ -10,7 +10,8 @@ from pathlib import Path
 
 import modeling_ener
 from ener.corpora import read_corpus
-from ener.trainers.calibrating import find_candidates, fit_calibration, with_corrupted
+from ener.eval.predictions import find_candidates
+from ener.trainers.calibrating import fit_calibration, with_corrupted
 
 TARGET = Path(__file__).parents[1] / "modeling_ener" / "default_model.json"
 
@@ -18,7 +19,9 @@ TARGET = Path(__file__).parents[1] / "modeling_ener" / "default_model.json"
 def main(data: Path) -> None:
     records = with_corrupted(read_corpus(data / "conll2003" / "dev.conll"))
     found = find_candidates(modeling_ener.load(), records)
-    calibration = fit_calibration(records, found, "CoNLL-2003 dev (English news) and a corrupted copy of it")
+    calibration = fit_calibration(
+        records, found, "CoNLL-2003 dev (English news) and a corrupted copy of it", len(records) // 2
+    )
     default = json.loads(TARGET.read_text(encoding="utf-8"))
     default["settings"]["calibration"] = asdict(calibration)
     TARGET.write_text(json.dumps(default, indent=2) + "\n", encoding="utf-8")

@@ -4,6 +4,7 @@ import argparse
 from typing import Any, NoReturn
 
 _DATA = "a labelled file, a folder or a Hub dataset"
+_FORMATS = ("table", "jsonl", "conll", "html", "label-studio", "doccano")
 
 
 class Parser(argparse.ArgumentParser):
@@ -22,9 +23,12 @@ def build_parser() -> Parser:
         ("export", "write a model folder that runs with only torch and transformers", _export),
         ("train", "train and calibrate a model on labelled data", _train),
         ("evaluate", "measure a model on labelled data", _evaluate),
+        ("calibrate", "fit a model's scores to your own labelled text, and prove guarantees", _calibrate),
+        ("select", "choose what to label next", _select),
+        ("audit", "find the labels that are probably wrong", _audit),
         ("push", "upload a model to the Hugging Face Hub", _push),
     ):
-        add_arguments(commands.add_parser(name, help=summary, description=f"{summary.capitalize()}."))
+        add_arguments(commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."))
     return parser
 
 
@@ -34,9 +38,18 @@ def _model(parser: Parser) -> None:
     parser.add_argument("--scheme", help="the tag scheme of a stock checkpoint, such as IOB1 (default: detected)")
 
 
+def _device(parser: Parser) -> None:
+    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+
+
+def _labelled(parser: Parser) -> None:
+    parser.add_argument("data", metavar="DATA", help=_DATA)
+    parser.add_argument("--rename", action="append", default=[], type=_pair, metavar="OLD=NEW", help="NEW=O drops it")
+
+
 def _inference(parser: Parser) -> None:
     _model(parser)
-    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    _device(parser)
     parser.add_argument("--window", type=int, metavar="TOKENS", help="how much of a long text is read at once")
     parser.add_argument("--stride", type=int, metavar="TOKENS", help="how far windows overlap")
     parser.add_argument("--batch-size", type=int, metavar="N", help="most windows at once; 1 answers line by line")
@@ -74,8 +87,13 @@ def _predict(parser: Parser) -> None:
     parser.add_argument("texts", nargs="*", metavar="TEXT", help="texts to read (default: standard input)")
     parser.add_argument("--input", action="append", metavar="FILE", help="a text or JSON Lines file, or - for stdin")
     _texts(parser)
-    parser.add_argument("--format", choices=("table", "jsonl", "conll"), default="table", help="(default: table)")
-    parser.add_argument("--min-score", type=float, metavar="P", help="leave out entities that score lower")
+    parser.add_argument("--format", choices=_FORMATS, default="table", help="(default: table)")
+    bar = parser.add_mutually_exclusive_group()
+    bar.add_argument("--min-score", type=float, metavar="P", help="leave out entities that score lower")
+    bar.add_argument("--precision", type=float, metavar="P", help="guarantee that this share of the entities is right")
+    bar.add_argument("--recall", type=float, metavar="R", help="guarantee that this share of true entities is found")
+    bar.add_argument("--coverage", type=float, metavar="R", help="the same for redaction: covered, whatever the type")
+    parser.add_argument("--review-below", type=float, metavar="P", help="the score that needs review (default: 0.8)")
     parser.add_argument("--near-misses", action="store_true", help="add the spans that the model almost returned")
     _inference(parser)
 
@@ -121,12 +139,38 @@ def _train(parser: Parser) -> None:
 
 
 def _evaluate(parser: Parser) -> None:
-    parser.add_argument("data", metavar="DATA", help=_DATA)
+    _labelled(parser)
     parser.add_argument("--shifted", action="append", default=[], metavar="FILE", help="data unlike the training data")
-    parser.add_argument("--rename", action="append", default=[], type=_pair, metavar="OLD=NEW", help="NEW=O drops it")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--report", metavar="FILE.html", help="write a page with charts and the most confident errors")
     parser.add_argument("--overwrite", action="store_true", help="replace a report that is already there")
+    _inference(parser)
+
+
+def _calibrate(parser: Parser) -> None:
+    _labelled(parser)
+    _output(parser)
+    parser.add_argument("--confidence", type=float, metavar="C", help="that a guarantee holds (default: 0.9)")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    _model(parser)
+    _device(parser)
+
+
+def _select(parser: Parser) -> None:
+    parser.add_argument("pool", metavar="POOL", help="a text or JSON Lines file, or - for stdin")
+    parser.add_argument("--count", type=int, required=True, metavar="N", help="how many texts to choose")
+    parser.add_argument("--labelled", action="append", default=[], metavar="FILE", help="texts not to choose again")
+    parser.add_argument("--method", choices=("uncertainty", "entropy", "mc-dropout", "random"))
+    parser.add_argument("--seed", type=int, help="for the random and mc-dropout methods")
+    parser.add_argument("--format", choices=_FORMATS, default="jsonl", help="(default: jsonl)")
+    _texts(parser)
+    _inference(parser)
+
+
+def _audit(parser: Parser) -> None:
+    _labelled(parser)
+    parser.add_argument("--count", type=int, metavar="N", help="list only the likeliest N")
+    parser.add_argument("--format", choices=("table", "jsonl"), default="table", help="(default: table)")
     _inference(parser)
 
 

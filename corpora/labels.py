@@ -135,6 +135,9 @@ def _mentions(item: Any, record: Record, notes: Notes) -> list[Mention]:
     if fields.get("answer") in ("reject", "ignore"):
         notes.add(record.source, "skipped an entity that was rejected or ignored")
         return []
+    if fields.get("near_miss"):
+        notes.add(record.source, "skipped a near miss; to keep one, remove its 'near_miss'")
+        return []
     start, end = _offset(_first(fields, "start", "start_offset")), _offset(_first(fields, "end", "end_offset"))
     label = _first(fields, "label", "entity_group", "labels", "type")
     labels = _as_list(label) or [label]

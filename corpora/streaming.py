@@ -1,9 +1,10 @@
 """Reading texts for prediction, one at a time."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, groupby, islice
 from pathlib import Path
+from typing import Any
 
 from modeling_ener.files import HEAD_LINES, MAX_CHARACTERS, DataError, read_table, too_long, uneven_row
 
@@ -33,6 +34,16 @@ def stream_texts(source: str | os.PathLike[str], *, unit: str = "line", format: 
     # Located now, so that a missing file is reported before a model is loaded.
     parts = [None] if os.fspath(source) == "-" else locate(source, None)
     return (within_limit(record) for part in parts for record in _texts(part, unit, format))
+
+
+def as_records(texts: str | os.PathLike[str] | Iterable[Any]) -> Iterator[Record]:
+    """Records from a file's name, or from strings, records, or dicts with `text` or `tokens`."""
+    if isinstance(texts, str | os.PathLike):
+        yield from stream_texts(texts)
+        return
+    for number, item in enumerate(texts, 1):
+        fields = item if isinstance(item, Mapping) else {"text": item}
+        yield item if isinstance(item, Record) else unlabelled_record(Entry(f"text {number}", fields))
 
 
 def _texts(part: Part | None, unit: str, format: str | None) -> Iterator[Record]:

@@ -32,8 +32,12 @@ def write_jsonl(pairs: Pairs, out: TextIO) -> None:
         fields = {**record.fields, **record.model_input, "entities": entities}
         if isinstance(fields.get("text"), str):
             fields["text"] = record.text  # the text that the offsets index
-        line = json.dumps(fields, ensure_ascii=False, default=str)  # a dataset's other columns may hold dates
-        print(_UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", line), file=out, flush=True)
+        print(json_line(fields), file=out, flush=True)
+
+
+def json_line(value: object) -> str:
+    line = json.dumps(value, ensure_ascii=False, default=str)  # a dataset's other columns may hold dates
+    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
 def write_conll(pairs: Pairs, out: TextIO) -> None:
@@ -72,17 +76,18 @@ def write_table(pairs: Pairs, out: TextIO) -> None:
         out.write(f"{text:>6}  {start:>7}  {end:>7}  {label}  {score:>5}  {uncertainty:>11}  {word}\n")
 
     for number, (_, entities) in enumerate(pairs, 1):
-        labels = [_visible(entity["entity_group"]) for entity in entities]
+        labels = [visible(entity["entity_group"]) + "?" * entity.get("near_miss", False) for entity in entities]
         width = max([width, *map(_screen_width, labels)])
         if number == 1:  # not sooner, so that unreadable input prints nothing
             write("text", "start", "end", "type", "score", "uncertainty", "word")
         for entity, label in zip(entities, labels, strict=True):
             score, uncertainty = f"{entity['score']:.3f}", f"{entity['uncertainty']:.3f}"
-            write(number, entity["start"], entity["end"], label, score, uncertainty, _visible(entity["word"]))
+            write(number, entity["start"], entity["end"], label, score, uncertainty, visible(entity["word"]))
         out.flush()
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
+    """The text with whatever would steer a terminal spelt out."""
     return _UNSAFE_ON_SCREEN.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 

@@ -1,11 +1,14 @@
 """Matching the data's entity types with the model's, by name."""
 
+import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ener.corpora.records import Record
 
 from .outcomes import Entity
+
+logger = logging.getLogger(__name__)
 
 DROPPED = "O"
 
@@ -47,6 +50,19 @@ def check_types(
             raise ValueError(f"{name} has the types {_listed(gold)}{model_has}. None match: rename those that should")
     if known is not None and (unseen := rename.keys() - seen):
         raise ValueError(f"cannot rename {_listed(unseen)}: the model and the data have only {_listed(seen)}")
+
+
+def in_model_types(
+    records: Sequence[Record], name: str, model_types: Collection[str], rename: Mapping[str, str]
+) -> list[Record]:
+    """The records with their types renamed, for uses in which the model's own names must stay."""
+    if unseen := rename.keys() - types_in(records):
+        raise ValueError(f"cannot rename {_listed(unseen)}: {name} has only {_listed(types_in(records))}")
+    renamed = [rename_gold(record, rename) for record in records]
+    check_types([(name, renamed)], model_types, {})
+    if unknown := types_in(renamed) - set(model_types):
+        logger.warning("the model has no type %s; if it has another name for one, rename it", _listed(unknown))
+    return renamed
 
 
 def _listed(labels: Iterable[str]) -> str:

@@ -34,14 +34,18 @@ def confident_mistakes(trial: Trial, count: int = 20) -> list[Mistake]:
     return [_describe(trial.records[outcomes.record[index]], entities[index]) for index in worst]
 
 
+def surroundings(text: str, start: int, end: int) -> tuple[str, str, str]:
+    """What comes before a span, the span, and what comes after it."""
+    before = "…" * (start > CONTEXT) + text[max(start - CONTEXT, 0) : start]
+    return before, text[start:end], text[end : end + CONTEXT] + "…" * (end + CONTEXT < len(text))
+
+
 def _describe(record: Record, entity: Entity) -> Mistake:
     text = record.text
     start, end, label = span = span_of(entity)
     gold = sorted((other for other in record.entities if clash(span, other, nested=False)), key=reading_order)
     return Mistake(
-        before="…" * (start > CONTEXT) + text[max(start - CONTEXT, 0) : start],
-        text=text[start:end],
-        after=text[end : end + CONTEXT] + "…" * (end + CONTEXT < len(text)),
+        *surroundings(text, start, end),
         label=label,
         score=entity["score"],
         uncertainty=entity.get("uncertainty"),

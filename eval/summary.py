@@ -37,7 +37,7 @@ def text_summary(trials: Iterable[Trial]) -> str:
     for index, trial in enumerate(trials):
         counts, measures, types, warning = summarise(trial.figures)
         title = f"{trial.name} (shifted)" if index else trial.name
-        blocks += [f"{title}\n{counts}", _aligned(measures), _aligned(types), warning]
+        blocks += [f"{title}\n{counts}", aligned(measures), aligned(types), warning]
     return "\n\n".join(filter(None, blocks))
 
 
@@ -74,7 +74,7 @@ def _warning(figures: Mapping[str, Any]) -> str:
     return unknown and f"Gold types that the model lacks count as misses unless renamed: {unknown}."
 
 
-def _aligned(table: Table) -> str:
+def aligned(table: Table) -> str:
     first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
     lines = ("  ".join(["", name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table)
     return "\n".join(line.rstrip() for line in lines)

@@ -1,5 +1,6 @@
 """Filling the templates in this folder."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,5 +19,9 @@ _ENVIRONMENT.filters["decimal"] = decimal
 
 
 def render(template: str, **values: Any) -> str:
-    filled = _ENVIRONMENT.get_template(template).render(values)
-    return filled.encode(errors="replace").decode()  # JSON can hold half an emoji, which no UTF-8 file can
+    return "".join(render_in_pieces(template, **values))
+
+
+def render_in_pieces(template: str, **values: Any) -> Iterator[str]:
+    for piece in _ENVIRONMENT.get_template(template).generate(values):
+        yield piece.encode(errors="replace").decode()  # JSON can hold half an emoji, which no UTF-8 file can

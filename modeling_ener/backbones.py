@@ -11,11 +11,12 @@ from transformers import AutoModel, AutoModelForTokenClassification, PreTrainedM
 
 def build_backbone(config: Any) -> PreTrainedModel:
     """The backbone that a config describes, with random weights."""
+    dtype = torch.get_default_dtype()  # `from_pretrained` sets it, but updates only the outer configs
     if config.stock_backbone:
-        backbone = AutoModelForTokenClassification.from_config(config.backbone_config)
+        backbone = AutoModelForTokenClassification.from_config(config.backbone_config, dtype=dtype)
         take_classifier(backbone)
         return backbone
-    return _without_pooler(AutoModel.from_config(config.backbone_config))
+    return _without_pooler(AutoModel.from_config(config.backbone_config, dtype=dtype))
 
 
 def load_backbone(name: str | os.PathLike[str], stock: bool, **options: Any) -> PreTrainedModel:

@@ -1,8 +1,9 @@
 """From a model's raw probability and evidence to the score and uncertainty that users see."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 from .spans import Candidate
 
@@ -28,6 +29,12 @@ class Calibration:
     near_miss_weights: Sequence[float] = (1.0, 0.0)
     uncertainty_weights: Sequence[float] = (1.0, 0.0)
     fitted_on: str | None = None  # None until the weights are fitted for this very model
+    usual_uncertainty: Sequence[float] | None = None  # the range of the mean uncertainty of text like that
+    guarantees: Mapping[str, Any] | None = None  # the confidence and, for each measure, each target's threshold
+
+    @classmethod
+    def of(cls, model: Any) -> Self:
+        return cls(**(model.config.calibration or {}))
 
     def score(self, candidate: Candidate) -> float:
         weights = self.score_weights if candidate.chosen else self.near_miss_weights

@@ -62,8 +62,9 @@ def load_model(
         return AutoModel.from_pretrained(name, trust_remote_code=False, **hub)
     if not is_stock(config):
         raise ValueError(f"{name} is not trained to find entities; train it with `ener train --backbone {name}`")
-    logger.warning("%s has no calibration of its own, so it borrows the default model's: check its scores", name)
-    borrowed = default["settings"] | {"calibration": default["settings"]["calibration"] | {"fitted_on": None}}
+    logger.warning("%s has no calibration of its own, so it borrows the default model's: run `ener calibrate`", name)
+    unfitted = {"fitted_on": None, "usual_uncertainty": None}
+    borrowed = default["settings"] | {"calibration": default["settings"]["calibration"] | unfitted}
     return _wrap(name, scheme, borrowed, **hub)
 
 

@@ -11,9 +11,9 @@ from torch import Tensor, nn
 
 from .architectures import ARCHITECTURES
 from .checkpoint import SelfContainedModel
+from .choice import NEAR_MISS_FLOOR
 from .configuration import EvidentialConfig
 from .modeling import EvidentialModel, EvidentialOutput
-from .recognizer import NEAR_MISS_FLOOR
 from .spans import Candidate, resolve_clashes
 
 _BY_MODEL_TYPE = {model.config_class.model_type: model for model in ARCHITECTURES.values()}

@@ -89,7 +89,8 @@ def _open(name: str | os.PathLike[str], **options: Any) -> Origin:
     if isinstance(config, EvidentialConfig):
         if isinstance(config.backbone_config, EvidentialConfig):
             raise ValueError(f"{name} is an ensemble, and training can only start from a single model")
-        return _from_evidential(AutoModel.from_pretrained(name, trust_remote_code=False, dtype="float32", **options))
+        options = {"dtype": torch.float32, **options}
+        return _from_evidential(AutoModel.from_pretrained(name, trust_remote_code=False, **options))
     backbone = load_backbone(name, is_stock(config), **options)
     tokenizer = load_tokenizer(name, config, **options)
     if not is_stock(config):

@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from transformers import Pipeline
 
+from .quality import REVIEW_BELOW, QualityMeter
+
 _GROUPING_STRATEGIES = ("simple", "first", "average", "max")
 
 
@@ -37,12 +39,11 @@ class EvidentialNerPipeline(Pipeline):
             kwargs["device"] = _usable_device(kwargs["device"])
         super().__init__(model.eval(), model.tokenizer if tokenizer is None else tokenizer, task=task, **kwargs)
         self._forward_params["batch_size"] = self._batch_size
-        self.recognizer.options(**self._forward_params)
+        self.call_options()
 
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:
         """The entities of one text, a list of them for a list of texts, or an iterator for a stream of texts."""
-        arguments = self._forward_params | self._sanitize_parameters(**kwargs)[1]
-        options = self.recognizer.options(**arguments)
+        options = self.call_options(**kwargs)
         if _is_one_text(inputs, options.is_split_into_words):
             return next(self.recognizer.stream([inputs], options))
         if isinstance(inputs, bytes) or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
@@ -50,6 +51,14 @@ class EvidentialNerPipeline(Pipeline):
         results = self.recognizer.stream(inputs, options)
         is_stream = isinstance(inputs, torch.utils.data.Dataset) or not hasattr(inputs, "__len__")
         return results if is_stream else list(results)
+
+    def call_options(self, **arguments: Any) -> Any:
+        """These arguments and the pipeline's own defaults, checked."""
+        return self.recognizer.options(**self._forward_params | self._sanitize_parameters(**arguments)[1])
+
+    def quality_meter(self, review_below: float = REVIEW_BELOW) -> QualityMeter:
+        """Pass it to calls as `quality`, and it tells their expected precision and how much needs review."""
+        return self.recognizer.quality_meter(review_below)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
         return self.model.push_to_hub(repo_id, **options)

@@ -1,7 +1,6 @@
 """The one road from text to entities: words, windows, batches, candidates, calibration, choice."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -12,6 +11,8 @@ from .batching import length_sorted_batches
 from .calibration import Calibration
 from .inputs import as_text, chunks
 from .kernels import fastest_kernels
+from .options import Options, read_options
+from .quality import QualityMeter
 from .repeats import reconcile
 from .sentences import split_sentences
 from .spans import Candidate, reading_order
@@ -21,33 +22,7 @@ from .words import words_touched
 
 Entity = dict[str, Any]
 
-NEAR_MISS_FLOOR = 0.005  # the raw probability below which a rejected span is not worth reporting
 _USUAL_WINDOW = 128
-
-
-@dataclass(frozen=True)
-class Options:
-    """The arguments of one call; `docs/pipeline.md` describes them."""
-
-    is_split_into_words: bool = False
-    delimiter: str = " "
-    window: int | None = None
-    stride: int | None = None
-    batch_size: int | None = None
-    batch_tokens: int | None = None
-    ignore_labels: Collection[str] = ()
-    min_score: float = 0.0
-    near_misses: bool = False
-    of_model: Mapping[str, Any] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.min_score <= 1:
-            raise ValueError(f"min_score must be from 0 to 1, not {self.min_score}")
-        if isinstance(self.ignore_labels, str):
-            raise ValueError(f"ignore_labels takes a list, such as [{self.ignore_labels!r}]")
-        for name in ("window", "batch_size", "batch_tokens"):
-            if (value := getattr(self, name)) is not None and value < 1:
-                raise ValueError(f"{name} must be at least 1, not {value}")
 
 
 class Recognizer:
@@ -66,14 +41,12 @@ class Recognizer:
 
     def options(self, **arguments: Any) -> Options:
         """Check the arguments of a call."""
-        shared = {option.name for option in fields(Options)} - {"of_model"}
-        given = {name: value for name, value in arguments.items() if value is not None}
-        own = {name: given.pop(name) for name in self.model.call_options if name in given}
-        if unknown := sorted(given.keys() - shared):
-            raise ValueError(f"{type(self.model).__name__} cannot use the argument `{unknown[0]}`")
-        options = Options(**given, of_model=self.model.prepare(**own))
+        options = read_options(self.model, arguments)
         self.cutter(options.window, options.stride)
         return options
+
+    def quality_meter(self, review_below: float) -> QualityMeter:
+        return QualityMeter(Calibration.of(self.model), review_below)
 
     def cutter(self, window: int | None = None, stride: int | None = None) -> WindowCutter:
         limit = self.model.max_window
@@ -108,12 +81,11 @@ class Recognizer:
 
     def entities(self, text: Text, candidates: Sequence[Candidate], options: Options) -> list[Entity]:
         """Calibrate candidates, and keep those that the caller asked for."""
-        calibration = Calibration(**(self.model.config.calibration or {}))
+        calibration = Calibration.of(self.model)
         entities = []
-        for candidate in sorted(candidates, key=reading_order):
+        for candidate in sorted(filter(options.bar.admits, candidates), key=reading_order):
             score = calibration.score(candidate)
-            wanted = candidate.chosen or options.near_misses
-            if not wanted or score < options.min_score or candidate.label in options.ignore_labels:
+            if score < options.min_score or candidate.label in options.ignore_labels:
                 continue
             entity: Entity = {
                 "entity_group": candidate.label,
@@ -125,21 +97,23 @@ class Recognizer:
             }
             if text.offsets is not None:
                 entity["word_start"], entity["word_end"] = words_touched(text.offsets, candidate.start, candidate.end)
-            if options.near_misses:
+            if options.bar.rejected is not None:
                 entity["near_miss"] = not candidate.chosen
             entities.append(entity | self.model.describe(entity["word"], **options.of_model))
+        if options.quality is not None:
+            scores = (entity["score"] for entity in entities)
+            options.quality.add(scores, (calibration.uncertainty(c) for c in candidates if c.chosen))
         return entities
 
     def _run(self, windows: Sequence[Window], options: Options) -> list[list[Candidate]]:
         device = self.model.device
         budget = options.batch_tokens or (2048 if device.type == "cpu" else 16384)
-        floor = NEAR_MISS_FLOOR if options.near_misses else None
         found: list[list[Candidate]] = [[] for _ in windows]
         for batch in length_sorted_batches([window.size for window in windows], budget, options.batch_size):
             inputs = self.model.inputs([windows[index] for index in batch], self.tokenizer, **options.of_model)
             with torch.no_grad(), fastest_kernels(device):
                 on_device = {name: tensor.to(device) for name, tensor in inputs.items()}
-                rows = self.model.candidates(on_device, floor, **options.of_model)
+                rows = self.model.candidates(on_device, options.bar.rejected, **options.of_model)
             for index, row in zip(batch, rows, strict=True):
                 found[index] = row
         return found

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 
 class Span(NamedTuple):
@@ -48,16 +48,32 @@ def clash(one: Stretch, other: Stretch, nested: bool) -> bool:
     return not nested or same or crossing
 
 
+class SpanIndex(Generic[S]):
+    """Finds the spans at a place without going through them all, since a text may be a whole book."""
+
+    def __init__(self, spans: Iterable[S] = ()) -> None:
+        self._covering: defaultdict[int, list[S]] = defaultdict(list)
+        for span in spans:
+            self.add(span)
+
+    def add(self, span: S) -> None:
+        for place in range(span.start, span.end):
+            self._covering[place].append(span)
+
+    def touching(self, start: int, end: int) -> list[S]:
+        later = (
+            span for place in range(start + 1, end) for span in self._covering.get(place, ()) if span.start == place
+        )
+        return [*self._covering.get(start, ()), *later]
+
+
 def keep_compatible(spans: Iterable[S], nested: bool) -> list[S]:
     """Take spans greedily, in the order given, leaving out each that clashes with one already taken."""
-    kept = []
-    covering: defaultdict[int, list[S]] = defaultdict(list)
+    kept, index = [], SpanIndex[S]()
     for span in spans:
-        places = range(span.start, span.end)
-        if not any(clash(span, rival, nested) for place in places for rival in covering[place]):
+        if not any(clash(span, rival, nested) for rival in index.touching(span.start, span.end)):
             kept.append(span)
-            for place in places:
-                covering[place].append(span)
+            index.add(span)
     return kept
 
 

@@ -1,8 +1,9 @@
 """Fitting a calibration on labelled text that the model was not trained on."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from random import Random
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from scipy.special import expit
 from ener.corpora import Record
 from ener.corpora.augmentation import Corrupter
 from ener.eval import Evaluation, judge
+from ener.eval.predictions import find_candidates
 from modeling_ener.calibration import Calibration, score_features, uncertainty_features
+from modeling_ener.choice import NEAR_MISS_FLOOR
 from modeling_ener.recognizer import Entity
 from modeling_ener.spans import Candidate
 from modeling_ener.tokenization import Text
@@ -36,7 +39,7 @@ def calibrate_on_dev(ner: Any, dev: Sequence[Record], name: str) -> Evaluation:
     for share in _CORRUPTED_SHARES:
         count = len(dev) + round(share * len(dev))
         source = f"{name} ({len(dev):,} texts), with corrupted copies of {count - len(dev):,} of them"
-        ner.model.config.calibration = asdict(fit_calibration(records[:count], found[:count], source))
+        ner.model.config.calibration = asdict(fit_calibration(records[:count], found[:count], source, len(dev)))
         entities = entities_of(ner, dev, found[: len(dev)])
         outcomes = judge(dev, entities)
         if (outcomes.correct - outcomes.score).sum() <= _MAX_MODESTY * len(outcomes.score):
@@ -52,27 +55,25 @@ def with_corrupted(records: Sequence[Record]) -> list[Record]:
     return [*records, *(corrupt(record, random) for record in random.sample(records, len(records)))]
 
 
-def find_candidates(ner: Any, records: Sequence[Record], **options: Any) -> list[list[Candidate]]:
-    """Each record's raw candidates, near misses included."""
-    inputs = (record.model_input for record in records)
-    found = ner.recognizer.stream_candidates(inputs, ner.recognizer.options(near_misses=True, **options))
-    return [candidates for _, candidates in found]
-
-
 def entities_of(ner: Any, records: Sequence[Record], found: Sequence[Sequence[Candidate]]) -> list[list[Entity]]:
     """What the pipeline would return for these candidates, under the calibration that it has now."""
     options = ner.recognizer.options()
     return [ner.recognizer.entities(Text(r.text), own, options) for r, own in zip(records, found, strict=True)]
 
 
-def fit_calibration(records: Sequence[Record], found: Sequence[Sequence[Candidate]], fitted_on: str) -> Calibration:
-    """The calibration under which these candidates' scores are their chances of being right."""
+def fit_calibration(
+    records: Sequence[Record], found: Sequence[Sequence[Candidate]], fitted_on: str, clean: int | None = None
+) -> Calibration:
+    """The calibration under which these candidates' scores are their chances of being right.
+
+    `clean` is how many of the records come before their corrupted copies.
+    """
     golds = (set(record.entities) for record in records)
     judged = [(c, c[:3] in gold) for gold, candidates in zip(golds, found, strict=True) for c in candidates]
     chosen = [(candidate, right) for candidate, right in judged if candidate.chosen]
-    rejected = [(candidate, right) for candidate, right in judged if not candidate.chosen]
+    rejected = [(c, right) for c, right in judged if not c.chosen and c.probability >= NEAR_MISS_FLOOR]
     raw = Calibration()
-    return Calibration(
+    fitted = Calibration(
         score_weights=_fit(score_features, chosen, raw.score_weights),
         near_miss_weights=_fit(score_features, rejected, raw.near_miss_weights),
         uncertainty_weights=_fit(
@@ -80,6 +81,9 @@ def fit_calibration(records: Sequence[Record], found: Sequence[Sequence[Candidat
         ),
         fitted_on=fitted_on,
     )
+    parts = ([fitted.uncertainty(c) for own in part for c in own if c.chosen] for part in (found[:clean], found))
+    means = [round(fmean(part), 4) for part in parts if part]
+    return replace(fitted, usual_uncertainty=[min(means), max(means)]) if means else fitted
 
 
 def _fit(

@@ -11,14 +11,18 @@ _MAX_HELD_OUT = 3000
 _MIN_DOCUMENTS = 20
 
 
-def groups(records: Sequence[Record]) -> list[list[Record]]:
+def group_indices(records: Sequence[Record]) -> list[list[int]]:
     """Records that must stay on one side of a split: a document's sentences, or else copies of one text."""
     if len({record.document for record in records}) >= _MIN_DOCUMENTS:
-        return [list(group) for _, group in groupby(records, key=lambda record: record.document)]
-    by_text: dict[str, list[Record]] = {}
-    for record in records:
-        by_text.setdefault(record.text, []).append(record)
+        return [list(group) for _, group in groupby(range(len(records)), key=lambda index: records[index].document)]
+    by_text: dict[str, list[int]] = {}
+    for index, record in enumerate(records):
+        by_text.setdefault(record.text, []).append(index)
     return list(by_text.values())
+
+
+def groups(records: Sequence[Record]) -> list[list[Record]]:
+    return [[records[index] for index in group] for group in group_indices(records)]
 
 
 def hold_out(records: Sequence[Record], seed: int) -> tuple[list[Record], list[Record]]:

@@ -24,7 +24,7 @@ def training_arguments(
     """`TrainingArguments` for this model and this many examples. What is `given` stands."""
     batch_size = given.get("per_device_train_batch_size", 8 if examples < 1000 else 16 if examples < 8000 else 32)
     step_size = batch_size * given.get("gradient_accumulation_steps", 1) * int(os.environ.get("WORLD_SIZE", "1"))
-    steps_per_epoch = math.ceil(examples / step_size)
+    steps_per_epoch = max(math.ceil(examples / step_size), 1)
     epochs = given.get("num_train_epochs", min(max(_EPOCHS, math.ceil(_MIN_STEPS / steps_per_epoch)), _MAX_EPOCHS))
     interval = steps_per_epoch * math.ceil(epochs / _MAX_EVALUATIONS)
     on_cpu = _on_cpu(given)
