@@ -8,12 +8,14 @@ from typing import Any, Self
 from .spans import Candidate
 
 _EPSILON = 1e-7  # a float32 probability says nothing closer to 0 or 1
+_BENDS = (3.0, 6.0)  # at 0.95 and 0.9975; an overconfident model's last digits tell far more than its first
 
 
 def score_features(candidate: Candidate) -> list[float]:
-    """A scale and a shift of the log-odds."""
+    """How far the log-odds reach into each of three ranges, which get a slope each, and a shift."""
     probability = min(max(candidate.probability, _EPSILON), 1 - _EPSILON)
-    return [math.log(probability / (1 - probability)), 1.0]
+    log_odds, (low, high) = math.log(probability / (1 - probability)), _BENDS
+    return [min(log_odds, low), min(max(log_odds, low), high) - low, max(log_odds - high, 0), 1.0]
 
 
 def uncertainty_features(candidate: Candidate) -> list[float]:
@@ -25,8 +27,8 @@ def uncertainty_features(candidate: Candidate) -> list[float]:
 class Calibration:
     """The weights of three logistic curves. The defaults change nothing."""
 
-    score_weights: Sequence[float] = (1.0, 0.0)
-    near_miss_weights: Sequence[float] = (1.0, 0.0)
+    score_weights: Sequence[float] = (1.0, 1.0, 1.0, 0.0)
+    near_miss_weights: Sequence[float] = (1.0, 1.0, 1.0, 0.0)
     uncertainty_weights: Sequence[float] = (1.0, 0.0)
     fitted_on: str | None = None  # None until the weights are fitted for this very model
     usual_uncertainty: Sequence[float] | None = None  # the range of the mean uncertainty of text like that

@@ -24,6 +24,7 @@ from .cards import card_files
 from .distributed import shared_out
 
 _MIN_SLOPE = 0.02  # a flat curve would lose the ranking
+_STIFFNESS = 50  # a curve bends only where many cases ask for it
 _CORRUPTED_SHARES = (1.0, 0.75, 0.5, 0.35, 0.25, 0.15, 0.05, 0.0)
 _MAX_MODESTY = 0.02  # how far the mean score may fall below the precision on clean text
 
@@ -89,14 +90,18 @@ def fit_calibration(
 def _fit(
     features_of: Callable[[Candidate], list[float]], cases: Sequence[tuple[Candidate, bool]], prior: Sequence[float]
 ) -> list[float]:
-    """Logistic regression with a rising slope. The pull toward `prior` keeps a fit on a few cases sane."""
+    """Logistic regression with rising slopes and a shift. The pull toward `prior` keeps a fit on a few cases sane."""
     features = np.array([features_of(candidate) for candidate, _ in cases]).reshape(-1, len(prior))
     outcomes = np.array([outcome for _, outcome in cases], dtype=float)
+    bends = np.diff(np.eye(len(prior))[:-1], axis=0)
+    stiffness = _STIFFNESS * bends.T @ bends
 
     def cost(weights: Any) -> tuple[float, Any]:
         log_odds, drift = features @ weights, weights - prior
-        value = np.logaddexp(0, log_odds).sum() - outcomes @ log_odds + drift @ drift / 2
-        return value, (expit(log_odds) - outcomes) @ features + drift
+        value = (
+            np.logaddexp(0, log_odds).sum() - outcomes @ log_odds + (drift @ drift + weights @ stiffness @ weights) / 2
+        )
+        return value, (expit(log_odds) - outcomes) @ features + drift + stiffness @ weights
 
-    bounds = [(_MIN_SLOPE, None), (None, None)]
+    bounds = [*[(_MIN_SLOPE, None)] * (len(prior) - 1), (None, None)]
     return [round(weight, 6) for weight in minimize(cost, prior, jac=True, bounds=bounds).x.tolist()]
