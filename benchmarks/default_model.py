@@ -27,14 +27,16 @@ TEST_SETS = ("conll2003", "conll2003-typos", "conll2003-oov", "wikigold")
 class Stock:
     """Each word gets the best tag of its first piece, and an entity the mean of its words' probabilities."""
 
-    def __init__(self, dev: list[Record]) -> None:
+    def __init__(self) -> None:
         self.tokenizer = AutoTokenizer.from_pretrained(STOCK)
         self.model = AutoModelForTokenClassification.from_pretrained(STOCK)
+
+    def fit_temperature(self, dev: list[Record]) -> float:
         logits = torch.cat(self.logits(dev))
         tags = (spans_to_tags(in_words(r.entities, joined_offsets(r.tokens)), len(r.tokens)) for r in dev)
         gold = torch.tensor([self.model.config.label2id[tag] for row in tags for tag in row])
         fit = minimize_scalar(lambda t: torch.nn.functional.cross_entropy(logits / t, gold).item(), bounds=(0.5, 5))
-        self.temperature = float(fit.x)
+        return float(fit.x)
 
     @torch.no_grad()
     def logits(self, records: list[Record]) -> list[torch.Tensor]:
@@ -65,7 +67,8 @@ class Stock:
 
 
 def main(data: Path) -> None:
-    ner, stock = modeling_ener.load(), Stock(read_corpus(data / "conll2003" / "dev.conll"))
+    ner, stock = modeling_ener.load(), Stock()
+    fitted = stock.fit_temperature(read_corpus(data / "conll2003" / "dev.conll"))
     for name in TEST_SETS:
         records = read_corpus(data / name / "test.conll")
         found, logits = predict(ner, records), stock.logits(records)
@@ -75,7 +78,7 @@ def main(data: Path) -> None:
             side: np.quantile(outcomes.uncertainty[rows], [0.1, 0.5, 0.9]).tolist() for side, rows in sides.items()
         }
         report("default_model", f"{name} ours", measures(records, found) | {"uncertainty_deciles_1_5_9": spread})
-        for variant, temperature in {"stock": 1.0, "temperature": stock.temperature}.items():
+        for variant, temperature in {"stock": 1.0, "temperature": fitted}.items():
             found = [stock.entities(*pair, temperature) for pair in zip(records, logits, strict=True)]
             report("default_model", f"{name} {variant}", measures(records, found) | {"temperature": temperature})
 

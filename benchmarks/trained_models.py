@@ -25,7 +25,7 @@ RUNS: dict[str, tuple[str, dict[str, Any]]] = {
     "tagger-augment-0": ("conll2003", {"augment": 0}),
     "tagger-augment-0.3": ("conll2003", {"augment": 0.3}),
     "span": ("conll2003", {"architecture": "span"}),
-    "pointer": ("conll2003", {"architecture": "pointer", "backbone": BART}),
+    "pointer": ("conll2003", {"architecture": "pointer", "backbone": BART, "num_train_epochs": 2}),
     "crossner-music": ("crossner-music", {}),
     "resume-zh": ("resume-zh", {"backbone": MULTILINGUAL}),
     "genia-tagger": ("genia-small", {}),
