@@ -16,6 +16,7 @@ from .windows import Window
 
 _WIDEST_CHOSEN = 64  # the most that the training data can ask for
 _UNTRAINED_WIDTH = 12
+_NONE_PRIOR = 5.0  # few spans are entities, and a head that must first learn that loses most of an epoch
 
 
 class EvidentialSpanConfig(EvidentialConfig):
@@ -74,6 +75,7 @@ class EvidentialSpanClassifier(EvidentialModel):
         super().__init__(config, backbone)
         self.classifier = SpanHead(config)
         self.post_init()
+        self.classifier.output.bias.data[0] = _NONE_PRIOR
 
     @property
     def max_width(self) -> int:

@@ -16,6 +16,7 @@ _EPOCHS = 3
 _MIN_STEPS = 500  # a new head learns little from fewer, however small the data
 _MAX_EPOCHS = 40
 _MAX_EVALUATIONS = 10
+_HEAD_FACTOR, _MAX_HEAD_RATE = 10, 2e-3
 
 
 def training_arguments(
@@ -52,6 +53,16 @@ def training_arguments(
         "logging_steps": 50,
     }
     return TrainingArguments(output_dir=os.fspath(output_dir), **defaults | given)
+
+
+def hasten_head(optimizer: torch.optim.Optimizer, model: Any) -> None:
+    """Let the weights outside the backbone learn faster, since they start from nothing."""
+    head = {weight for name, weight in model.named_parameters() if not name.startswith("backbone.")}
+    for group in list(optimizer.param_groups):
+        hastened = [weight for weight in group["params"] if weight in head]
+        group["params"] = [weight for weight in group["params"] if weight not in head]
+        rate = max(group["lr"], min(_HEAD_FACTOR * group["lr"], _MAX_HEAD_RATE))
+        optimizer.add_param_group(group | {"params": hastened, "lr": rate})
 
 
 def join_processes(output_dir: str | os.PathLike[str], **given: Any) -> torch.device:

@@ -27,7 +27,7 @@ from .dropout import FastDropout
 from .epochs import StepSampler, TrainingSet
 from .examples import prepare_examples
 from .holdout import hold_out
-from .recipe import AUGMENT, training_arguments
+from .recipe import AUGMENT, hasten_head, training_arguments
 
 logger = logging.getLogger(__name__)
 
@@ -119,6 +119,11 @@ class EvidentialTrainer(Trainer):
         self._term_sums.update({name: term.detach().mean() * share for name, term in outputs["loss_terms"].items()})
         loss = outputs["loss"].mean() * share
         return (loss, outputs) if return_outputs else loss
+
+    def create_optimizer(self, model: Any = None) -> Any:
+        if self.optimizer is None:  # one that the caller gave stays as it is
+            hasten_head(super().create_optimizer(model), self.core)
+        return self.optimizer
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
         if "loss" in logs:
