@@ -21,7 +21,7 @@ def exceeds(hits: Floats, totals: Floats, targets: Floats, risk: float) -> NDArr
     """
     worst = np.stack([_worst_loss(hits, totals, target) for target in targets])
     capital = np.full(worst.shape, risk)
-    squares = np.ones(worst.shape)  # as if one entity had been wrong, until there are some to judge by
+    squares = worst**2 / 4  # a guess at the spread, until there are texts to judge by
     for seen, (hit, total) in enumerate(zip(hits, totals, strict=True)):
         # The stake that ends at exactly 1 or 0 if gains are normal, which makes the test nearly as sharp as a z-test.
         spread = np.sqrt(squares / (seen + 1) * (len(hits) - seen))

@@ -15,8 +15,8 @@ from modeling_ener.checkpoint import EVALUATION_FILE
 from . import folders
 from .holdout import groups
 
-# From training data, dev data, a folder and settings for the config, to a model saved in that folder.
-Fit = Callable[[Sequence[Record], Sequence[Record], Path, dict[str, Any]], object]
+# From training data, dev data and a folder, to a model saved in that folder.
+Fit = Callable[[Sequence[Record], Sequence[Record], Path], object]
 
 
 def split_folds(records: Sequence[Record], count: int, seed: int) -> list[list[Record]]:
@@ -37,9 +37,7 @@ def train_ensemble(folds: Sequence[Sequence[Record]], output: Path, fit: Fit) ->
         folder = output / f"{folders.FOLD_PREFIX}{index + 1}"
         if not folders.holds_model(folder):
             rest = [record for fold in folds if fold is not held_out for record in fold]
-            # What the first member took from its data holds for all, since they share one config.
-            names = ["window", "by_sentence", *members[0].settings_for([])] if members else []
-            fit(rest, held_out, folder, {name: getattr(members[0].config, name) for name in names})
+            fit(rest, held_out, folder)
         members.append(AutoModel.from_pretrained(folder))
     scores = (json.loads(member.card_files[EVALUATION_FILE])["types"] for member in members)
     ensemble = EvidentialEnsemble.of(members, [{label: row["f1"] for label, row in own.items()} for own in scores])

@@ -29,7 +29,7 @@ def training_arguments(
     epochs = given.get("num_train_epochs", min(max(_EPOCHS, math.ceil(_MIN_STEPS / steps_per_epoch)), _MAX_EPOCHS))
     interval = steps_per_epoch * math.ceil(epochs / _MAX_EVALUATIONS)
     on_cpu = _on_cpu(given)
-    strategy = given.get("save_strategy", given.get("eval_strategy", "steps"))
+    strategy = given.get("save_strategy", given.get("eval_strategy", "steps" if examples else "no"))
     interval = given.get("save_steps", given.get("eval_steps", interval))
     defaults = {
         "per_device_train_batch_size": batch_size,

@@ -16,6 +16,7 @@ from . import folders
 from .adapters import with_lora
 from .calibrating import calibrate_on_dev
 from .distributed import on_main_process
+from .examples import prepare_examples
 from .folds import split_folds, train_ensemble
 from .holdout import hold_out
 from .recipe import AUGMENT, DEFAULT_BACKBONES, join_processes
@@ -75,13 +76,13 @@ def train(
     data_names = name_of(data, "training data"), name_of(dev, "held-out data")
     names = None
 
-    def fit(
-        part: Sequence[Record], held_out: Sequence[Record], folder: Path, learnt: dict[str, Any]
-    ) -> EvidentialTrainer:
+    def fit(part: Sequence[Record], held_out: Sequence[Record], folder: Path) -> EvidentialTrainer:
         nonlocal names
         set_seed(seed)
         origin = backbone or DEFAULT_BACKBONES[architecture]
-        model = ARCHITECTURES[architecture].from_backbone(origin, types, **learnt | dict(settings or {}))
+        model = ARCHITECTURES[architecture].from_backbone(origin, types, **settings or {})
+        if folds is not None:  # the members share one config, which must suit all the data
+            prepare_examples(model.recognizer(), records)
         if dictionary is not None:
             model.dictionary = names = names or read_names(dictionary, model.config.entity_types, own_dictionary)
         trainer = EvidentialTrainer(
@@ -100,7 +101,7 @@ def train(
         return trainer
 
     if folds is None:
-        return fit(records, dev_records, output, {}).evaluation
+        return fit(records, dev_records, output).evaluation
     parts = split_folds(records, folds, seed)
     device = join_processes(output, **arguments)
     if not checkpoint:

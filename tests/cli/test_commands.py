@@ -1,15 +1,18 @@
 import io
 import json
 import shlex
+from dataclasses import replace
 
 import pytest
 import tiny
 from processes import ENER, python, two_processes
 
 import modeling_ener
+from ener.cli.formats import WRITERS
 from ener.cli.main import main
 from ener.cli.parser import build_parser
 from ener.corpora import read_corpus
+from ener.trainers.doubts import METHODS
 from modeling_ener.loss import LOSSES
 from modeling_ener.modeling_dictionary import FUSIONS
 
@@ -41,8 +44,9 @@ def test_help_does_not_import_torch():
 
 
 def test_the_parser_offers_what_the_library_has():
-    train = build_parser()._subparsers._group_actions[0].choices["train"]
-    choices = {action.dest: list(action.choices or ()) for action in train._actions}
+    commands = build_parser()._subparsers._group_actions[0].choices
+    choices = {a.dest: list(a.choices or ()) for name in ("train", "select") for a in commands[name]._actions}
+    assert (choices["format"], choices["method"]) == (list(WRITERS), [*METHODS, "random"])
     assert choices["architecture"] == list(modeling_ener.ARCHITECTURES)
     assert (choices["loss"], choices["fusion"]) == (list(LOSSES), list(FUSIONS))
 
@@ -90,6 +94,31 @@ def test_train_export_and_evaluate(ener, data, tmp_path):
     assert "exists" in ener(f"evaluate {data} --model copy --report report.html", fails=True)
 
 
+def test_calibrate_and_then_predict_with_a_guarantee(ener, tmp_path):
+    records = [replace(record, text=f"{record.text} {number}") for number, record in enumerate(tiny.corpus(100))]
+    tiny.write_jsonl(tmp_path / "mine.jsonl", records)
+    assert "--coverage" in ener("calibrate mine.jsonl --model {tagger} --output mine")
+    assert "Oslo" in ener("predict 'Ann left Oslo . 7' --model mine --coverage 0.9")
+    assert "the best that it can" in ener("predict x --model mine --precision 0.999", fails=True)
+
+
+def test_predict_tells_the_quality_beside_its_results(trained, capsys):
+    assert main(["predict", "Ann left Oslo .", "--model", str(trained("tagger")), "--format", "html"]) == 0
+    out, err = capsys.readouterr()
+    assert (out.count("<mark "), out.strip()[-7:]) == (2, "</html>")
+    assert "Entities: 2. Expected precision" in err
+
+
+def test_select_and_audit(ener, tmp_path):
+    (tmp_path / "done.conll").write_text("Ann B-LOC\nleft O\nOslo B-LOC\n. O\n\nAsk O\nTova B-PER\n, O\nthen O\ngo O\n")
+    out = ener(
+        "select - --count 5 --labelled done.conll --model {tagger} --format doccano", "Ann left Oslo .\nWe saw Lima"
+    )
+    assert json.loads(out) == {"text": "We saw Lima", "label": [[7, 11, "LOC"]]}
+    assert "done.conll:1  wrong type: Ann (LOC) -> Ann (PER)" in ener("audit done.conll --model {tagger}")
+    assert json.loads(ener("audit done.conll --model {tagger} --format jsonl --count 1"))["suggested"]["word"] == "Ann"
+
+
 def test_train_under_torchrun(data, backbone, tmp_path):
     flags = ["--output", tmp_path / "model", "--backbone", backbone(), "--max_steps", 4, "--bf16"]
     done = two_processes(*ENER, "train", data, *flags, "--gradient_accumulation_steps", 2)
@@ -107,6 +136,11 @@ def test_train_under_torchrun(data, backbone, tmp_path):
         ("predict x --model {tagger} --dictionary names.tsv", "dictionary"),
         ("predict x --model {fused} --dictionary names.tsv", "names.tsv:1: the model has no type 'FILM'"),
         ("predict x --colour", "--colour"),
+        ("predict x --model {tagger} --precision 0.9", "ener calibrate"),
+        ("predict x --recall 0.9 --format conll", "cannot hold near misses"),
+        ("calibrate train.jsonl --model {tagger} --output new --rename FILM=LOC", "cannot rename FILM"),
+        ("calibrate train.jsonl --model {tagger} --output new --confidence 90", "confidence"),
+        ("select train.jsonl --model {tagger} --count 0", "at least 1"),
         ("export --model {tagger} --output {tagger}", "already holds"),
         ("train bad.jsonl --output new", "bad.jsonl:2"),
         ("train train.jsonl --output {tagger}", "already holds"),

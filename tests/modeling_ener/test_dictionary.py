@@ -123,10 +123,12 @@ def test_a_new_entry_is_found_without_retraining_and_context_still_decides(backb
         entities = (Span(len(lead) + 1, len(lead) + 2, "LOC"),) * (is_name and lead == "saw")
         records.append(Record(f"{lead} {word} .", entities))
     recipe = {"learning_rate": 5e-3, "num_train_epochs": 4, "augment": 0, "save_strategy": "no", "bf16": False}
+    recipe["dictionary"] = {"h": "LOC"}  # whose matches after `so` are accidents
     train(records, tmp_path, dev=records[:50], architecture="dictionary", backbone=backbone(), **recipe)
     ner = modeling_ener.load(tmp_path)
     assert ner("saw a .") == []
     assert tiny.spans(ner("saw a .", dictionary={"a": "LOC"})) == [(4, 5, "LOC")]
+    assert ner("so a .", dictionary={"a": "LOC"}) == []
 
 
 def test_the_papers_segment_lists_names_and_types_and_never_pushes_text_out(backbone):

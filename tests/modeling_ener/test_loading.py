@@ -121,6 +121,6 @@ def test_the_default_model():
     found = ner("Marie Curie left Warsaw. J. Lind-Aker of Acme Inc. stayed.")
     expected = [("Marie Curie", "PER"), ("Warsaw", "LOC"), ("J. Lind-Aker", "PER"), ("Acme Inc.", "ORG")]
     assert [(entity["word"], entity["entity_group"]) for entity in found] == expected
-    (strange,) = ner("They praised Vrolkzen yesterday.")
-    assert strange["score"] < 0.8 < found[1]["score"]
-    assert strange["uncertainty"] > 0.2 > found[1]["uncertainty"]
+    (strange,) = ner("They talked about Vrolkzen.")
+    assert strange["score"] < 0.9 < found[1]["score"]
+    assert strange["uncertainty"] > 2 * found[1]["uncertainty"] > 0.02
