@@ -58,10 +58,7 @@ def train(
         resume: Go on from the last whole checkpoint in `output`, if there is one.
         arguments: `TrainingArguments` that are to differ from the defaults.
     """
-    if architecture not in ARCHITECTURES:
-        raise ValueError(f"the architecture must be one of {', '.join(ARCHITECTURES)}, not {architecture!r}")
-    if dictionary is not None and "dictionary" not in ARCHITECTURES[architecture].call_options:
-        raise ValueError(f"the {architecture} architecture cannot use a dictionary: choose the dictionary architecture")
+    _check_architecture(architecture, dictionary)
     output, seed = Path(output), arguments.get("seed", TrainingArguments.seed)
     checkpoint = arguments.pop("resume_from_checkpoint", None) or resume
     if not overwrite:
@@ -111,3 +108,10 @@ def train(
     on_main_process(folders.save_model, ensemble, output, overwrite)
     on_main_process(folders.remove_checkpoints, output)
     return evaluation
+
+
+def _check_architecture(architecture: str, dictionary: Any) -> None:
+    if architecture not in ARCHITECTURES:
+        raise ValueError(f"the architecture must be one of {', '.join(ARCHITECTURES)}, not {architecture!r}")
+    if dictionary is not None and "dictionary" not in ARCHITECTURES[architecture].call_options:
+        raise ValueError(f"the {architecture} architecture cannot use a dictionary: choose the dictionary architecture")
