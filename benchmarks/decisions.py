@@ -24,7 +24,8 @@ from ener.eval.labels import rename_gold
 from ener.eval.predictions import find_candidates
 from ener.trainers import calibrate
 from ener.trainers.calibrating import entities_of
-from ener.trainers.guarantees import THRESHOLDS, covered_levels, exact_levels, prove
+from ener.trainers.guarantees import THRESHOLDS, covered_levels, exact_levels, independent_groups, prove
+from ener.trainers.holdout import group_indices
 from ener.trainers.recalibration import CONFIDENCE
 from modeling_ener.spans import Span
 from modeling_ener.tags import spans_to_tags
@@ -42,8 +43,7 @@ default_model = cache(modeling_ener.load)
 
 
 def read(data: Path, name: str, split: str) -> list[Record]:
-    """Single sentences, with Twitter's OTHER as MISC."""
-    return [replace(rename_gold(r, {"OTHER": "MISC"}), document=None) for r in read_corpus(data / name, split=split)]
+    return [rename_gold(record, {"OTHER": "MISC"}) for record in read_corpus(data / name, split=split)]
 
 
 @cache
@@ -65,8 +65,12 @@ def outcome(measure: str, target: float, threshold: float, rows: dict[str, np.nd
 
 
 def guarantees(data: Path) -> None:
-    for name, targets in TARGETS.items():
-        pairs = list(zip(*found_in(data, name), strict=True))
+    for name, unit in (*((name, "sentences") for name in TARGETS), ("conll2003", "documents")):
+        records, found = found_in(data, name)
+        if unit == "sentences":
+            records = [replace(record, document=None) for record in records]
+        pairs, targets = list(zip(records, found, strict=True)), TARGETS[name]
+        draws = group_indices(records) if unit == "documents" else [[index] for index in range(len(records))]
         columns = {
             "candidates": [[(c.probability, c[:3] in r.entities, c.chosen) for c in found] for r, found in pairs],
             "recall": [exact_levels(*pair) for pair in pairs],
@@ -74,8 +78,10 @@ def guarantees(data: Path) -> None:
         }
         runs: dict[tuple[str, float], list[Any]] = {(m, target): [] for m in targets for target in targets[m]}
         for seed in range(SPLITS):
-            fitted, rest = np.split(np.random.default_rng(seed).permutation(len(pairs)), [CALIBRATION_SIZE])
-            proved = prove([[pairs[index]] for index in fitted], CONFIDENCE, np.unique([t for _, t in runs]))
+            order = [index for draw in Random(seed).sample(draws, len(draws)) for index in draw]
+            fitted, rest = order[:CALIBRATION_SIZE], order[CALIBRATION_SIZE:]
+            groups = independent_groups([records[index] for index in fitted], [found[index] for index in fitted])
+            proved = prove(groups, CONFIDENCE, np.unique([target for _, target in runs]))
             rows = {key: np.array([row for index in rest for row in column[index]]) for key, column in columns.items()}
             for (measure, target), results in runs.items():
                 if threshold := proved[measure].get(str(target)):
@@ -83,7 +89,8 @@ def guarantees(data: Path) -> None:
         for (measure, target), results in runs.items():
             means = {key: np.mean([result[key] for result in results]) for key in next(iter(results), ())}
             failed = sum(bool(result["achieved"] < target) for result in results)
-            report("decisions", f"{name}, {measure} {target}", {"offered": len(results), "failed": failed} | means)
+            counts = {"offered": len(results), "failed": failed}
+            report("decisions", f"{name} by {unit}, {measure} {target}", counts | means)
 
 
 def calibration(data: Path) -> None:

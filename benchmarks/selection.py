@@ -18,7 +18,7 @@ from ener.trainers import select
 
 SIZES = (150, 400, 772)  # the sentences labelled by the end of each round
 SEEDS = {"uncertainty": (0, 1, 2), "entropy": (0,), "mc-dropout": (0,)}
-RECIPE = {"max_steps": 250, "per_device_train_batch_size": 16, "learning_rate": 3e-4, "save_strategy": "no"}
+RECIPE = {"per_device_train_batch_size": 16, "learning_rate": 3e-4, "save_strategy": "no"}
 
 
 def words_in(records: list[Record]) -> int:
@@ -32,7 +32,8 @@ def main(data: Path, models: Path, methods: list[str]) -> None:
 
     def model(name: str, labelled: list[Record], seed: int) -> Any:
         folder = models / "selection" / f"{name}-{len(labelled)}-{seed}"
-        return modeling_ener.load(trained(labelled, folder, dev=dev, seed=seed, **RECIPE))
+        steps = max(5 * len(labelled) // 16, 240)  # five epochs, and more for the first rounds
+        return modeling_ener.load(trained(labelled, folder, dev=dev, seed=seed, max_steps=steps, **RECIPE))
 
     def measure(name: str, labelled: list[Record], seed: int) -> None:
         ner = model(name, labelled, seed)

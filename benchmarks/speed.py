@@ -4,7 +4,6 @@ python benchmarks/speed.py DATA MODELS [PART]...
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -34,14 +33,14 @@ def race(name: str, runners: dict[str, Any], inputs: Any, rounds: int = 3) -> No
     report("speed", name, {"seconds": medians, "ratio": first / second})
 
 
-def process(*arguments: Any) -> dict[str, float]:
-    """The time and the peak memory of a fresh Python process."""
+def command(*arguments: Any) -> dict[str, float]:
+    """The time and the peak memory of `ener` in a fresh process. Linux only."""
+    # The system's own account of a child starts from its parent's peak.
+    script = "import sys; from ener.cli.main import main; assert not main(); sys.stderr.write(open(%r).read())"
+    words = [sys.executable, "-c", script % "/proc/self/status", *map(str, arguments)]
     began = time.perf_counter()
-    child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"failed: {arguments}")
-    return {"seconds": time.perf_counter() - began, "megabytes": usage.ru_maxrss / 1024}
+    status = subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True).stderr
+    return {"seconds": time.perf_counter() - began, "megabytes": int(status.split("VmHWM:")[1].split()[0]) / 1024}
 
 
 def against_stock(data: Path, models: Path) -> None:
@@ -53,16 +52,18 @@ def against_stock(data: Path, models: Path) -> None:
 
 def scaling(data: Path, models: Path) -> None:
     sentences = [record.text for record in read_corpus(data / "conll2003" / "train.conll")]
-    command = ("-m", "ener.cli", "predict", "--model", models / "tagger", "--format", "jsonl")
-    report("speed", "command, one short text", process(*command, "Marie Curie left Warsaw."))
+    flags = ("--model", models / "tagger", "--format", "jsonl")
+    report("speed", "command, one short text", command("predict", "Marie Curie left Warsaw.", *flags))
     with tempfile.TemporaryDirectory() as folder:
         document, records = Path(folder, "document.txt"), Path(folder, "records.jsonl")
         for size in (100_000, 1_000_000):
             document.write_text(" ".join(sentences)[:size])
-            report("speed", f"command, {size:,} characters", process(*command, "--input", document, "--unit", "file"))
-        for count in (5_000, 50_000):
+            figures = command("predict", "--input", document, "--unit", "file", *flags)
+            report("speed", f"command, {size:,} characters", figures)
+        for count in (4_000, 40_000):
             records.write_text("".join(json.dumps({"text": text}) + "\n" for text in islice(cycle(sentences), count)))
-            report("speed", f"command, {count:,} records", process(*command, "--input", records))
+            report("speed", f"command, {count:,} records", command("predict", "--input", records, *flags))
+            report("speed", f"select, {count:,} records", command("select", records, "--count", 200, *flags))
 
 
 def reading(data: Path, models: Path) -> None:
@@ -87,7 +88,7 @@ def architectures(data: Path, models: Path) -> None:
 def dictionary(data: Path, models: Path) -> None:
     folders = {"dictionary": models / "multiconer-full", "tagger": models / "multiconer-plain"}
     for name, folder in folders.items():
-        report("speed", f"loading, {name}", process("-m", "ener.cli", "predict", "--model", folder, "up"))
+        report("speed", f"loading, {name}", command("predict", "--model", folder, "up"))
     runners = {name: modeling_ener.load(folder) for name, folder in folders.items()}
     race("dictionary, 800 sentences", runners, texts_of(data / "multiconer-en" / "dev.conll", 800))
 

@@ -12,6 +12,7 @@ from common import measures, report, trained
 import modeling_ener
 from ener.corpora import Record, read_corpus
 from ener.eval import predict
+from ener.eval.labels import rename_gold
 from ener.trainers.calibrating import with_corrupted
 
 BART = "facebook/bart-base"
@@ -37,7 +38,7 @@ RUNS: dict[str, tuple[str, dict[str, Any]]] = {
 def dev_sets(data: Path) -> dict[str, list[Record]]:
     """What the defaults are chosen on."""
     dev = read_corpus(data / "conll2003" / "dev.conll")
-    twitter = read_corpus(data / "twitter" / "dev.conll")
+    twitter = [rename_gold(record, {"OTHER": "MISC"}) for record in read_corpus(data / "twitter" / "dev.conll")]
     return {"dev": dev, "corrupted dev": with_corrupted(dev)[len(dev) :], "twitter dev": twitter}
 
 

@@ -18,6 +18,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if args_left and args.command != "train":
         parser.error(f"unrecognized arguments: {' '.join(args_left)}")
     args.training_flags = args_left
+    from huggingface_hub.utils import httpx  # not sooner, for the sake of --help
+
     try:
         _set_up_output()
         import_module(f"{__package__}.{args.command}").run(args)
@@ -26,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _BROKEN_PIPE
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, ImportError, httpx.HTTPError) as error:
         message = "".join(c if c.isprintable() else repr(c)[1:-1] for c in " ".join(str(error).split()))
         print(f"ener {args.command}: {message}", file=sys.stderr)
         return 1

@@ -109,7 +109,7 @@ def _train(parser: Parser) -> None:
     parser.add_argument("--dev", help="data for choosing the checkpoint and calibrating (default: held out of TRAIN)")
     _output(parser)
     parser.add_argument("--resume", action="store_true", help="go on from the last whole checkpoint in DIR")
-    parser.add_argument("--architecture", choices=("tagger", "span", "pointer", "dictionary"), default="tagger")
+    parser.add_argument("--architecture", choices=("tagger", "span", "pointer", "dictionary"), help="(default: tagger)")
     parser.add_argument("--backbone", "--model", metavar="NAME", help="an encoder, a stock NER model or one of ours")
     parser.add_argument("--lora-rank", type=int, metavar="R", help="train a LoRA adapter, merged in at the end")
     parser.add_argument("--augment", type=float, metavar="SHARE", help="the share of texts corrupted in each epoch")
@@ -150,6 +150,7 @@ def _evaluate(parser: Parser) -> None:
 def _calibrate(parser: Parser) -> None:
     _labelled(parser)
     _output(parser)
+    parser.add_argument("--ignore-documents", action="store_true", help="count a document's sentences as independent")
     parser.add_argument("--confidence", type=float, metavar="C", help="that a guarantee holds (default: 0.9)")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     _model(parser)

@@ -14,8 +14,8 @@ from .formats import WRITERS
 
 
 def run(args: Namespace) -> None:
-    if (args.near_misses or args.recall or args.coverage) and args.format == "conll":
-        raise ValueError("CoNLL tags cannot hold near misses, which may overlap: use --format jsonl")
+    if (args.near_misses or args.recall or args.coverage) and args.format in ("conll", "doccano", "label-studio"):
+        raise ValueError(f"the {args.format} format cannot hold near misses: use --format jsonl")
     sources = args.input or ([] if args.texts else ["-"])
     if "-" in sources and sys.stdin.isatty():
         if not args.input:

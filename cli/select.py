@@ -2,8 +2,9 @@
 
 import sys
 from argparse import Namespace
+from itertools import chain
 
-from ener.corpora import read_corpus
+from ener.corpora import stream_texts
 from ener.trainers import select
 
 from . import options
@@ -12,7 +13,7 @@ from .formats import WRITERS
 
 def run(args: Namespace) -> None:
     pool = options.texts(args, [args.pool])
-    labelled = [record for source in args.labelled for record in read_corpus(source, split="train")]
+    labelled = chain(*map(stream_texts, args.labelled))
     settings = options.given(args, "method", "seed")
     chosen = select(
         options.pipeline(args), pool, args.count, labelled=labelled, progress=options.shows_progress(), **settings

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import accumulate
 from random import Random
 
-from modeling_ener.spans import Span, clash
+from modeling_ener.spans import Span, SpanIndex
 from modeling_ener.words import split_words
 
 from .records import Record
@@ -55,7 +55,8 @@ class Corrupter:
 
 def _standing_alone(entities: Iterable[Span]) -> list[Span]:
     ordered = sorted(entities)
-    return [one for one in ordered if sum(clash(one, other, nested=False) for other in ordered) == 1]
+    index = SpanIndex(ordered)
+    return [span for span in ordered if len(index.touching(span.start, span.end)) == 1]
 
 
 def _edited(record: Record, edits: list[Edit]) -> Record:

@@ -92,7 +92,7 @@ class Dictionary:
 
     def __add__(self, other: "Dictionary") -> "Dictionary":
         both = Dictionary()
-        both.lists = self.lists + other.lists
+        both.lists = self.lists + [names for names in other.lists if names not in self.lists]
         return both
 
     def __len__(self) -> int:

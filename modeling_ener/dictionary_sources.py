@@ -9,6 +9,7 @@ from typing import Any
 
 from .dictionary import Dictionary
 from .files import DataError, read_lines, read_table, uneven_row
+from .words import has_words
 
 _HEADINGS = {
     "name": ("name", "surface", "entity", "term", "pattern", "phrase", "text", "word", "entry"),
@@ -24,7 +25,7 @@ def read_dictionary(source: Any, entity_types: Collection[str] | None = None, ow
 
     Args:
         source: A TSV, CSV or spaCy pattern file, gzipped or not; a mapping from a name to a type or a list of types;
-            labelled records; a `Dictionary`; or a list of these.
+            (name, type) tuples; labelled records; a `Dictionary`; or a list of these.
         entity_types: The model's types. Any other type is an error, unless only its letter case differs.
         own: See `Dictionary`. A labelled corpus counts as the user's own.
     """
@@ -40,6 +41,8 @@ def read_dictionary(source: Any, entity_types: Collection[str] | None = None, ow
         entries = _mapping_entries(source)
     elif not isinstance(source, Iterable):
         raise TypeError(f"a dictionary is a path or a mapping from names to types, not {type(source).__name__}")
+    elif all(isinstance(item, tuple) and len(item) == 2 for item in source):
+        entries = (entry for name, label in source for entry in _mapping_entries({name: label}))
     elif not all(hasattr(item, "entities") for item in source):
         return sum((read_dictionary(item, entity_types, own) for item in source), Dictionary())
     else:
@@ -51,7 +54,7 @@ def read_dictionary(source: Any, entity_types: Collection[str] | None = None, ow
 def _checked(entries: Iterable[Entry], entity_types: Collection[str] | None) -> Iterator[tuple[str, str]]:
     spellings = {label.casefold(): label for label in entity_types or ()}
     for name, label, place in entries:
-        if not (isinstance(name, str) and isinstance(label, str) and name.strip() and label.strip()):
+        if not (isinstance(name, str) and isinstance(label, str) and has_words(name) and label.strip()):
             raise DataError(f"{place}: an entry needs a name and a type, but has {name!r} and {label!r}")
         if entity_types is None or label in entity_types:
             yield name, label

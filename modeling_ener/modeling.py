@@ -82,6 +82,9 @@ class EvidentialModel(SelfContainedModel):
             **origin.settings | settings,
         )
         model = cls(config, origin.backbone)
+        for part in model.children():
+            if part is not origin.backbone:
+                part.to(origin.backbone.dtype)
         model.tokenizer = origin.tokenizer
         origin.hand_over(model)
         return model.eval()

@@ -53,6 +53,7 @@ class EvidentialEnsemble(SelfContainedModel):
     def of(cls, members: Sequence[EvidentialModel], vote_weights: Sequence[dict[str, float]]) -> "EvidentialEnsemble":
         """Join models that were made with the same backbone, types and settings."""
         shared = members[0].config
+        shared.name_or_path = ""  # a local path, which must not be published
         labels = EvidentialEnsembleConfig.labels_for(shared.entity_types)
         config = EvidentialEnsembleConfig(
             backbone_config=shared,
@@ -71,6 +72,14 @@ class EvidentialEnsemble(SelfContainedModel):
     def leader(self) -> Any:
         """The members read alike, so the first one reads for all."""
         return self.members[0]
+
+    @property
+    def dictionary(self) -> Any:
+        return self.leader.dictionary
+
+    @dictionary.setter
+    def dictionary(self, source: Any) -> None:
+        self.leader.dictionary = source
 
     @property
     def max_window(self) -> int:

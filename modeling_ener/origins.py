@@ -1,5 +1,6 @@
 """What a new model can take over from a checkpoint: an encoder, a stock NER model, or one of ours."""
 
+import logging
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,8 @@ from .configuration import EvidentialConfig, check_format
 from .tags import Tag, parse_tags, types_of
 from .tokenization import WordTokenizer
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass
 class Origin:
@@ -26,6 +29,7 @@ class Origin:
     labels: list[str] = field(default_factory=list)
     label_weights: dict[str, Tensor] = field(default_factory=dict)  # a row for each label
     other_weights: dict[str, Tensor] = field(default_factory=dict)
+    dictionary: Any = None
 
     @torch.no_grad()
     def hand_over(self, model: Any) -> None:
@@ -34,7 +38,11 @@ class Origin:
         for name, weight in self.other_weights.items():
             if name in own and own[name].shape == weight.shape:
                 own[name].copy_(weight)
+        if self.dictionary and hasattr(model, "dictionary"):
+            model.dictionary = self.dictionary
         if self.head_kind != model.head_kind:
+            if self.head_kind is not None:
+                logger.warning("%s cannot take over the checkpoint's head, and learns its own", type(model).__name__)
             return
         weights = model.label_parameters()
         for row, old_row in _matching_rows(model.config.labels, self.labels):
@@ -109,4 +117,5 @@ def _from_evidential(model: Any) -> Origin:
         if not name.startswith("backbone.") and not any(weight is own for own in by_label.values())
     }
     types, labels = model.config.entity_types, model.config.labels
-    return Origin(model.backbone, model.tokenizer, settings, model.head_kind, types, labels, {**by_label}, others)
+    weights, dictionary = ({**by_label}, others), getattr(model, "dictionary", None)
+    return Origin(model.backbone, model.tokenizer, settings, model.head_kind, types, labels, *weights, dictionary)

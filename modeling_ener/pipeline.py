@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from transformers import Pipeline
 
+from .dictionary_sources import read_dictionary
 from .quality import REVIEW_BELOW, QualityMeter
 
 _GROUPING_STRATEGIES = ("simple", "first", "average", "max")
@@ -39,6 +40,8 @@ class EvidentialNerPipeline(Pipeline):
             kwargs["device"] = _usable_device(kwargs["device"])
         super().__init__(model.eval(), model.tokenizer if tokenizer is None else tokenizer, task=task, **kwargs)
         self._forward_params["batch_size"] = self._batch_size
+        if "dictionary" in model.call_options and (names := self._forward_params.get("dictionary")) is not None:
+            self._forward_params["dictionary"] = read_dictionary(names, model.config.entity_types)  # once for all calls
         self.call_options()
 
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:
@@ -48,13 +51,18 @@ class EvidentialNerPipeline(Pipeline):
             return next(self.recognizer.stream([inputs], options))
         if isinstance(inputs, bytes) or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
             raise TypeError(f"the input must be a string or a collection of strings, not {type(inputs).__name__}")
+        if hasattr(inputs, "columns"):  # going through a data frame gives the names of its columns
+            raise TypeError(f"pass the column that holds the texts, not the whole {type(inputs).__name__}")
         results = self.recognizer.stream(inputs, options)
         is_stream = isinstance(inputs, torch.utils.data.Dataset) or not hasattr(inputs, "__len__")
         return results if is_stream else list(results)
 
     def call_options(self, **arguments: Any) -> Any:
         """These arguments and the pipeline's own defaults, checked."""
-        return self.recognizer.options(**self._forward_params | self._sanitize_parameters(**arguments)[1])
+        defaults, given = self._forward_params, self._sanitize_parameters(**arguments)[1]
+        if defaults.get("dictionary") is not None and "dictionary" in given and not given.get("replace_dictionary"):
+            given["dictionary"] = [defaults["dictionary"], given["dictionary"] or {}]
+        return self.recognizer.options(**defaults | given)
 
     def quality_meter(self, review_below: float = REVIEW_BELOW) -> QualityMeter:
         """Pass it to calls as `quality`, and it tells their expected precision and how much needs review."""

@@ -101,7 +101,8 @@ class Recognizer:
                 entity["near_miss"] = not candidate.chosen
             entities.append(entity | self.model.describe(entity["word"], **options.of_model))
         if options.quality is not None:
-            scores = (entity["score"] for entity in entities)
+            # Near misses are part of the answer only when a guarantee has lowered the bar to them.
+            scores = (entity["score"] for entity in entities if options.bar.chosen or not entity.get("near_miss"))
             options.quality.add(scores, (calibration.uncertainty(c) for c in candidates if c.chosen))
         return entities
 

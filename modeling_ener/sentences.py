@@ -11,15 +11,15 @@ from .words import words_touched
 _CLOSERS = r"""["'”’»)\]」』）]*"""
 _END = regex.compile(
     rf"""
-      (?<=\b\p{{Ll}}{{4}}\p{{Ll}}{{0,2}}|\p{{L}}{{7}}|[\s"”)\]])     # not after St or Corp, which may be short forms
-      [.!?]{_CLOSERS}(?=\s++[^\p{{Ll}}"]|\s++"\S|\s*\n\s*")
+      [.!?](?<=(?:\b\p{{Ll}}{{4,6}}|\p{{L}}{{7}}|["”)\]])\x20?.)     # not after St or Corp, which may be short forms
+      {_CLOSERS}(?=\s++[^\p{{Ll}}"]|\s++"\S|[^\S\n]*+\n\s*+")
     | [。！？]{_CLOSERS}
     """,
     regex.VERBOSE,
 )
 _WRAPPED = 0.7  # a line that fills this much of the page may have been broken for want of room
-_PAGE_WIDTH = 80
-_WIDEST_PAGE = 140
+_NARROWEST_PAGE, _USUAL_PAGE, _WIDEST_PAGE = 40, 80, 140
+_UNFINISHED = regex.compile(r"(?:^|\s)\p{Ll}{2}.*\p{L}$")  # prose, which stops at a word
 
 
 def split_sentences(text: str, words: Sequence[Word]) -> list[Sequence[Word]]:
@@ -31,10 +31,13 @@ def split_sentences(text: str, words: Sequence[Word]) -> list[Sequence[Word]]:
 def _line_ends(text: str) -> Iterator[int]:
     """The line breaks that end a heading, a row, a sentence or a paragraph, not those of wrapped prose."""
     lines = text.splitlines(keepends=True)
-    full = _WRAPPED * min(max((len(line.strip()) for line in lines), default=0), _PAGE_WIDTH)
+    longest = max((len(line.strip()) for line in lines), default=0)
+    narrowest = _NARROWEST_PAGE if len(lines) > 2 else 0  # a run of short lines is a list
+    full = _WRAPPED * min(max(longest, narrowest), _USUAL_PAGE)
     end = 0
     for raw, following in pairwise(lines):
         end += len(raw)
         line = raw.strip()
-        if not line or not (full <= len(line) <= _WIDEST_PAGE or following.lstrip()[:1].islower()):
+        wrapped = len(line) <= _WIDEST_PAGE and (len(line) >= full or _UNFINISHED.search(line))
+        if not line or not (wrapped or following.lstrip()[:1].islower()):
             yield end

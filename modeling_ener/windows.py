@@ -92,7 +92,11 @@ def stitch(windows: Sequence[Window], found: Sequence[Sequence[Candidate]], nest
                 unfinished[candidate.label] = candidate
             context[candidate] = min(left, right)
     ranked = sorted(context, key=context.__getitem__, reverse=True)
-    distinct = {c[:3]: c for c in keep_compatible((c for c in ranked if c.chosen), nested)}
+    chosen: dict[tuple[int, int, str], Candidate] = {}
+    for candidate in ranked:
+        if candidate.chosen:
+            chosen.setdefault(candidate[:3], candidate)  # the pieces of an overlong word repeat one span
+    distinct = {c[:3]: c for c in keep_compatible(chosen.values(), nested)}
     for candidate in ranked:
         distinct.setdefault(candidate[:3], candidate._replace(chosen=False))
     return list(distinct.values())

@@ -15,7 +15,8 @@ _JOINER = r"[\u00ad\u200c\u200d\u2060]"  # invisible, but part of the word that 
 _PLAIN = rf"{_LETTER}(?:{_LETTER}|\p{{M}}|{_JOINER}+(?={_LETTER})|(?<=\d)[.,](?=\d))*"
 _INITIALS = rf"(?:[\p{{Lu}}\p{{Ll}}]\.){{2,12}}(?!{_LETTER})"  # U.S.
 _POSSESSIVE = rf"['’][sS](?!{_LETTER}|\p{{M}})"
-_OTHER = rf"(?![{_INVISIBLE}\p{{M}}\p{{GCB=Prepend}}])\X"  # any other character, with its marks
+_FLAG = r"\p{Regional_Indicator}{1,2}"  # \X takes quadratic time over a run of them
+_OTHER = rf"(?![{_INVISIBLE}\p{{M}}\p{{GCB=Prepend}}])(?:{_FLAG}|\X)"  # any other character, with its marks
 
 _SHORT_FORMS = (
     "Mr|Mrs|Ms|Dr|Prof|Rev|Gen|Col|Lt|Sgt|Capt|Sen|Rep|Gov|Jr|Sr|St|Mt|Ft|Inc|Corp|Co|Cos|Ltd|Bros|"
@@ -23,7 +24,10 @@ _SHORT_FORMS = (
 )
 _LIST_NUMBER = r"(?<!\S|\p{L}\x20)\d{1,2}\.(?!\S)"
 _ABBREVIATION = rf"{_INITIALS}|{_LIST_NUMBER}|(?:{_SHORT_FORMS}|(?!I)\p{{Lu}})\.(?!{_LETTER})"
-_LINK = rf"[-‐‑&]|(?!{_POSSESSIVE})(?:['’.](?=\p{{Ll}})|(?<=\b[OD])['’]|(?<=\b\p{{Lu}})\.)"
+# `ex-Google` stays apart, or the name would get the tag of the word before it.
+_HYPHEN = r"(?<=\b(?:[ae]l|ul|anti|pro|non))[-‐‑]|(?<!\b\p{Ll}{1,30}(?=.\p{Lu}))[-‐‑]"
+_DOMAIN = r"\.(?=(?:com|org|net|edu|gov|io|ai|co)\b)"
+_LINK = rf"&|{_HYPHEN}|{_DOMAIN}|(?!{_POSSESSIVE})(?:['’](?=\p{{Ll}})|(?<=\b[OD])['’]|(?<=\b\p{{Lu}})\.)"
 
 _WORD = regex.compile(rf"{_INITIALS}|{_POSSESSIVE}|{_PLAIN}|{_OTHER}", regex.VERSION1)
 _COMPOUND = regex.compile(
@@ -38,6 +42,10 @@ def split_words(text: str, start: int = 0, end: int | None = None, compounds: bo
     `Lind-Aker`, `O'Brien`, `AT&T`, `J.` and `Inc.` are one word each, as in the corpora that stock models learnt from.
     """
     return [match.span() for match in (_COMPOUND if compounds else _WORD).finditer(text, start, end)]
+
+
+def has_words(text: str) -> bool:
+    return _WORD.search(text) is not None
 
 
 def joined_offsets(words: Iterable[str], delimiter: str = " ") -> list[tuple[int, int]]:

@@ -14,12 +14,13 @@ Floats = NDArray[np.float64]
 _MAX_STAKE = 0.9  # the share of the capital that the worst text may cost
 
 
-def exceeds(hits: Floats, totals: Floats, targets: Floats, risk: float) -> NDArray[np.bool_]:
+def exceeds(hits: Floats, totals: Floats, typical: Floats, targets: Floats, risk: float) -> NDArray[np.bool_]:
     """[targets, columns]: where the ratio is proved above the target. The counts are [texts, columns].
 
-    The texts must be in random order.
+    The texts must be in random order. No test works without a limit on what one text can cost: ours is the worst
+    seen or, if that is more, a `typical` [columns] number of entities that are all wrong.
     """
-    worst = np.stack([_worst_loss(hits, totals, target) for target in targets])
+    worst = np.stack([np.maximum((target * totals - hits).max(0), target * typical) for target in targets])
     capital = np.full(worst.shape, risk)
     squares = worst**2 / 4  # a guess at the spread, until there are texts to judge by
     for seen, (hit, total) in enumerate(zip(hits, totals, strict=True)):
@@ -30,9 +31,3 @@ def exceeds(hits: Floats, totals: Floats, targets: Floats, risk: float) -> NDArr
         capital = np.minimum(capital + np.minimum(stake, _MAX_STAKE * capital / worst) * gain, 1)
         squares += gain**2
     return capital == 1
-
-
-def _worst_loss(hits: Floats, totals: Floats, target: float) -> Floats:
-    """No test works without a limit on what one text can cost. Ours: the worst seen, or a typical one all wrong."""
-    typical = np.maximum((totals**2).sum(0) / np.maximum(totals.sum(0), 1), 1)
-    return np.maximum((target * totals - hits).max(0), target * typical)

@@ -1,5 +1,6 @@
 """Writing model folders without losing what is already there."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -14,7 +15,9 @@ import modeling_ener
 from modeling_ener.checkpoint import CARD_FILES
 from modeling_ener.modeling_dictionary import DICTIONARY_FILE
 
-FOLD_PREFIX = "fold-"
+FOLD_PREFIX = "checkpoint-fold-"
+_RUN_FILE = "checkpoint-run.sha256"
+_STAGING_PREFIX = ".saving-"
 _CONFIG = "config.json"
 _CODE = [path.name for path in Path(modeling_ener.__file__).parent.glob("*.py")]
 _MODEL_FILES = (_CONFIG, "model*.safetensors*", "tokenizer*.json", DICTIONARY_FILE, *CARD_FILES, *_CODE)
@@ -52,23 +55,27 @@ def holds_model(folder: Path) -> bool:
     return (folder / _CONFIG).exists()
 
 
-def check_free(folder: Path, resuming: bool = True) -> None:
-    """Refuse a folder in which saving a model or, unless `resuming`, starting a run would destroy something."""
+def check_free(folder: Path, overwrite: bool = False, resuming: bool = True) -> None:
+    """Refuse a folder in which saving a model or, unless `resuming`, starting a run would destroy something.
+
+    `overwrite` gives up a model and its checkpoints, but never files that only share their names.
+    """
     if folder.exists() and not folder.is_dir():
         raise FileExistsError(f"{folder} is a file, not a folder")
-    if taken := model_files(folder):
-        raise FileExistsError(f"{folder} already holds {taken[0].name}: choose another folder, or ask to overwrite it")
-    if not resuming and _unfinished(folder):
+    is_model = any(folder.glob("model*.safetensors")) or any(folder.glob(f"{_STAGING_PREFIX}*"))
+    if (taken := model_files(folder)) and not (overwrite and is_model):
+        advice = ", or ask to overwrite it" if is_model else ""
+        raise FileExistsError(f"{folder} already holds {taken[0].name}: choose another folder{advice}")
+    if not (resuming or overwrite) and _unfinished(folder):
         raise FileExistsError(f"{folder} holds the checkpoints of a run: resume it, or ask to overwrite it")
 
 
 def save_model(model: Any, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
     """Save a model. An old one stays until the new one is written, and a folder has a config only when it is whole."""
     folder = Path(folder)
-    if not overwrite:
-        check_free(folder)
+    check_free(folder, overwrite)
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as staging:
+    with tempfile.TemporaryDirectory(prefix=_STAGING_PREFIX, dir=folder) as staging:
         model.save_pretrained(staging)
         if holds_model(folder):
             for old in model_files(folder):
@@ -77,7 +84,23 @@ def save_model(model: Any, folder: str | os.PathLike[str], overwrite: bool = Fal
             path.replace(folder / path.name)
 
 
+def check_same_run(folder: Path, run: object) -> None:
+    """Refuse to resume from what another model or other data left here."""
+    if (folder / _RUN_FILE).exists() and (folder / _RUN_FILE).read_text() != _digest(run) and _unfinished(folder):
+        raise ValueError(f"{folder} holds a run on other data or with another model: it cannot be resumed by this one")
+
+
+def record_run(folder: Path, run: object) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _RUN_FILE).write_text(_digest(run))
+
+
+def _digest(run: object) -> str:
+    return hashlib.sha256(json.dumps(run, default=lambda record: (record.text, record.entities)).encode()).hexdigest()
+
+
 def remove_checkpoints(folder: Path) -> None:
+    (folder / _RUN_FILE).unlink(missing_ok=True)
     for checkpoint in _unfinished(folder):
         shutil.rmtree(checkpoint)
 

@@ -11,9 +11,13 @@ _MAX_HELD_OUT = 3000
 _MIN_DOCUMENTS = 20
 
 
+def has_documents(records: Sequence[Record]) -> bool:
+    return len({record.document for record in records}) >= _MIN_DOCUMENTS
+
+
 def group_indices(records: Sequence[Record]) -> list[list[int]]:
     """Records that must stay on one side of a split: a document's sentences, or else copies of one text."""
-    if len({record.document for record in records}) >= _MIN_DOCUMENTS:
+    if has_documents(records):
         return [list(group) for _, group in groupby(range(len(records)), key=lambda index: records[index].document)]
     by_text: dict[str, list[int]] = {}
     for index, record in enumerate(records):

@@ -14,8 +14,7 @@ Name = str | os.PathLike[str]
 
 def export(model: Name | None, output: Name, *, overwrite: bool = False, **load_options: Any) -> None:
     """Write a folder that runs with only torch and transformers. `None` is the default model."""
-    if not overwrite:
-        check_free(Path(output))
+    check_free(Path(output), overwrite)
     save_model(_with_card(model, **load_options), output, overwrite)
 
 

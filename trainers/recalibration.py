@@ -14,6 +14,7 @@ from ener.eval.labels import in_model_types, types_in
 from ener.eval.predictions import find_candidates
 from ener.eval.summary import aligned, decimal
 from modeling_ener import load
+from modeling_ener.checkpoint import HUB_OPTIONS
 from modeling_ener.choice import GUARANTEES
 from modeling_ener.origins import name_of
 from modeling_ener.recognizer import Entity
@@ -22,8 +23,8 @@ from modeling_ener.spans import Candidate
 from .calibrating import entities_of, fit_calibration
 from .cards import card_files
 from .folders import check_free, save_model
-from .guarantees import THRESHOLDS, prove
-from .holdout import group_indices
+from .guarantees import THRESHOLDS, independent_groups, prove
+from .holdout import group_indices, has_documents
 
 logger = logging.getLogger(__name__)
 
@@ -39,11 +40,12 @@ class Recalibration:
     before: Evaluation
     after: Evaluation
     guarantees: dict[str, Any]
-    independent_texts: int
+    sample_size: int
+    sample_unit: str  # "texts" or "documents"
 
     def to_dict(self) -> dict[str, Any]:
         best = {name: max(map(float, self.guarantees[name]), default=None) for name in GUARANTEES}
-        proof = {"confidence": self.guarantees["confidence"], "independent_texts": self.independent_texts}
+        proof = {"confidence": self.guarantees["confidence"], "sample": f"{self.sample_size:,} {self.sample_unit}"}
         return {"before": self.before.to_dict(), "after": self.after.to_dict(), "best_guarantees": best, **proof}
 
     def to_text(self) -> str:
@@ -55,7 +57,7 @@ class Recalibration:
             ["Precision", *(decimal(side.figures["precision"]) for side in sides)],
         ]
         best = [[f"--{name}", str(level or "none")] for name, level in figures["best_guarantees"].items()]
-        heading = "The most that {independent_texts:,} independent texts can guarantee, at confidence {confidence}:"
+        heading = "The most that {sample} can guarantee, at confidence {confidence}:"
         return f"{aligned(scores)}\n\n{heading.format(**figures)}\n{aligned(best)}"
 
 
@@ -66,6 +68,7 @@ def calibrate(
     *,
     rename: Mapping[str, str] | None = None,
     confidence: float = CONFIDENCE,
+    ignore_documents: bool = False,
     overwrite: bool = False,
     progress: bool = False,
     **load_options: Any,
@@ -78,15 +81,19 @@ def calibrate(
         output: The folder for the calibrated model.
         rename: The model's name for each of the data's types that differs. The name "O" drops a type.
         confidence: The chance, over the choice of the sample, that a guarantee holds.
+        ignore_documents: Count the sentences of a document as independent, if they were drawn one by one.
     """
     if not 0.5 <= confidence < 1:
         raise ValueError(f"confidence must be at least 0.5 and less than 1, not {confidence}")
-    if not overwrite:
-        check_free(Path(output))
+    if unsaved := load_options.keys() - {*HUB_OPTIONS, "scheme", "device"}:
+        raise ValueError(f"calibrate cannot use `{min(unsaved)}`: the saved model would not have it")
+    check_free(Path(output), overwrite)
     records, name = read_corpus(data, split="validation"), name_of(data, "the calibration data")
     ner = load(model, **load_options)
     types = ner.model.config.entity_types
     records = in_model_types(records, name, types, rename or {})
+    if ignore_documents:
+        records = [replace(record, document=None) for record in records]
     if unlabelled := sorted(set(types) - types_in(records)):
         logger.warning("%s has no %s, so each one that the model finds counts as wrong", name, ", ".join(unlabelled))
 
@@ -99,12 +106,12 @@ def calibrate(
         )
     before = Evaluation(records, entities_of(ner, records, found), entity_types=types, name=name)
     after = Evaluation(records, _cross_validated(ner, records, found, groups), entity_types=types, name=name)
-    guarantees = prove([[(records[index], found[index]) for index in group] for group in groups], confidence)
+    guarantees = prove(independent_groups(records, found), confidence)
     calibration = fit_calibration(records, found, f"{name} ({len(records):,} texts)")
     ner.model.config.calibration = asdict(replace(calibration, guarantees=guarantees))
     ner.model.card_files = card_files(ner.model, after)
     save_model(ner.model, output, overwrite)
-    return Recalibration(before, after, guarantees, len(groups))
+    return Recalibration(before, after, guarantees, len(groups), "documents" if has_documents(records) else "texts")
 
 
 def _cross_validated(

@@ -24,11 +24,14 @@ def training_arguments(
 ) -> TrainingArguments:
     """`TrainingArguments` for this model and this many examples. What is `given` stands."""
     batch_size = given.get("per_device_train_batch_size", 8 if examples < 1000 else 16 if examples < 8000 else 32)
-    step_size = batch_size * given.get("gradient_accumulation_steps", 1) * int(os.environ.get("WORLD_SIZE", "1"))
+    on_cpu = _on_cpu(given)
+    # Unless it is launched as several processes, the Trainer spreads each step over all GPUs.
+    devices = int(os.environ.get("WORLD_SIZE", 1 if on_cpu else max(torch.cuda.device_count(), 1)))
+    if (step_size := batch_size * given.get("gradient_accumulation_steps", 1) * devices) < 1:
+        raise ValueError("the batch size and gradient_accumulation_steps must be at least 1")
     steps_per_epoch = max(math.ceil(examples / step_size), 1)
     epochs = given.get("num_train_epochs", min(max(_EPOCHS, math.ceil(_MIN_STEPS / steps_per_epoch)), _MAX_EPOCHS))
     interval = steps_per_epoch * math.ceil(epochs / _MAX_EVALUATIONS)
-    on_cpu = _on_cpu(given)
     strategy = given.get("save_strategy", given.get("eval_strategy", "steps" if examples else "no"))
     interval = given.get("save_steps", given.get("eval_steps", interval))
     defaults = {

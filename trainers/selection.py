@@ -19,7 +19,7 @@ from modeling_ener.words import split_words
 
 from .doubts import METHODS
 
-_SHORTLIST = 4  # times the number wanted, so that the final choice has room for variety
+_SHORTLIST = 4  # times the number wanted, since later texts can displace earlier ones as near-duplicates
 _CHUNK = 2000
 _OVERHEAD = 4  # the words that opening any text costs, so that fragments do not win
 
@@ -70,8 +70,8 @@ def select(
     size, shortlist = _SHORTLIST * count, list[_Entry]()
     texts = (r for r in tqdm(as_records(pool), unit=" texts", disable=not progress) if r.text.strip())
     while chunk := list(islice(texts, max(_CHUNK, count))):
-        shortlist = _best_distinct(shortlist + _entries(ner, chunk, method, random), size, done)
-    records = _varied(shortlist, count)
+        shortlist = _best(shortlist + _entries(ner, chunk, method, random), size, done)
+    records = [entry.record for entry in shortlist[:count]]
     return list(map(Selected, records, predict(ner, records)))
 
 
@@ -87,27 +87,18 @@ def _entries(ner: Any, records: Sequence[Record], method: str, random: Random) -
     return entries
 
 
-def _best_distinct(entries: Iterable[_Entry], size: int, done: SeenTexts) -> list[_Entry]:
-    kept, seen = list[_Entry](), SeenTexts()
-    for entry in sorted(entries, key=_Entry.value, reverse=True):
-        if len(kept) == size:
-            break
-        if entry.fingerprint not in seen and entry.fingerprint not in done:
-            seen.add(entry.fingerprint)
-            kept.append(entry)
-    return kept
-
-
-def _varied(entries: Sequence[_Entry], count: int) -> list[Record]:
-    """Take the most valuable in turn, where the names of those already taken count for nothing."""
+def _best(entries: Sequence[_Entry], count: int, done: SeenTexts) -> list[_Entry]:
+    """Take the most valuable in turn. The names of those taken count no more, and their near-duplicates are out."""
     heap = sorted((-entry.value(), index) for index, entry in enumerate(entries))
-    known, chosen = set[str](), list[Record]()
+    chosen, known, seen = list[_Entry](), set[str](), SeenTexts()
     while heap and len(chosen) < count:
         _, index = heapq.heappop(heap)
-        now = -entries[index].value(known), index
+        entry = entries[index]
+        now = -entry.value(known), index
         if heap and now > heap[0]:  # values only fall, so one that still leads is the best
             heapq.heappush(heap, now)
-        else:
-            chosen.append(entries[index].record)
-            known.update(entries[index].doubts)
+        elif entry.fingerprint not in seen and entry.fingerprint not in done:
+            chosen.append(entry)
+            known.update(entry.doubts)
+            seen.add(entry.fingerprint)
     return chosen

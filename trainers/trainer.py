@@ -14,6 +14,7 @@ from transformers.trainer_utils import PredictionOutput
 
 from ener.corpora import read_corpus
 from ener.eval import Evaluation, judge, measure, predict
+from ener.eval.labels import in_model_types
 from modeling_ener import EvidentialNerPipeline
 from modeling_ener.batching import IGNORE
 from modeling_ener.loss import Loss, loss_named
@@ -22,7 +23,7 @@ from modeling_ener.origins import name_of
 from . import folders
 from .adapters import core_of, merged
 from .calibrating import calibrate_on_dev
-from .distributed import on_main_process, shared_out
+from .distributed import begin_run, shared_out
 from .dropout import FastDropout
 from .epochs import StepSampler, TrainingSet
 from .examples import prepare_examples
@@ -41,11 +42,12 @@ _NOT_NEEDED = {
 
 
 class EvidentialTrainer(Trainer):
-    """Trains any of the architectures, keeps the best checkpoint, calibrates it and writes its card.
+    """Trains any of the architectures, calibrates it and writes its card.
 
     Args:
         model: A model from `from_backbone`, or a PEFT model around one.
-        args: `TrainingArguments`, or a dict of those that are to differ from our defaults.
+        args: `TrainingArguments`, or a dict of those that are to differ from our defaults, which keep the best
+            checkpoint.
         train_dataset: Labelled text, not token ids: anything that `read_corpus` takes.
         eval_dataset: The same, for choosing the checkpoint and for calibration. Without it, some of the training
             data is held out.
@@ -87,6 +89,8 @@ class EvidentialTrainer(Trainer):
         if dev is None and self.train_records:
             self.train_records, dev = hold_out(self.train_records, seed)
         self.data_names = name_of(train_dataset, "training data"), name_of(eval_dataset, "held-out data")
+        if dev is not None:
+            dev = in_model_types(dev, self.data_names[1], self.core.config.entity_types, {})
         examples, maker = prepare_examples(self.core.recognizer(), self.train_records)
         self.unrepresentable = dict(maker.lost)
         data = TrainingSet(examples, maker, augment, seed)
@@ -94,6 +98,8 @@ class EvidentialTrainer(Trainer):
         args = given if isinstance(given, TrainingArguments) else training_arguments(model, len(data), **given)
         if args.metric_for_best_model in (None, "loss", "eval_loss"):  # an annealed loss cannot compare checkpoints
             args.metric_for_best_model, args.greater_is_better = "f1", True
+        if args.metric_for_best_model.removeprefix("eval_") not in (measures := measure(judge([], []))):
+            raise ValueError(f"metric_for_best_model must be one of {', '.join(measures)}")
         args.hub_private_repo = args.hub_private_repo is not False
         args.label_names, args.remove_unused_columns = ["labels"], False
         kwargs |= {"data_collator": data.collate, "processing_class": self.core.tokenizer}
@@ -195,10 +201,9 @@ class EvidentialTrainer(Trainer):
 
     def _starting_point(self, resume: str | bool | None) -> str | None:
         folder = Path(self.args.output_dir)
-        if not (self.overwrite or folder.resolve() in self._own_folders):
-            folders.check_free(folder, resuming=bool(resume))
-        if not resume:
-            on_main_process(folders.remove_checkpoints, folder)
+        folders.check_free(folder, self.overwrite or folder.resolve() in self._own_folders, resuming=bool(resume))
+        config = self.core.config
+        begin_run(folder, (config.model_type, config.base_model, config.labels, self.train_records), bool(resume))
         self._own_folders.add(folder.resolve())
         if resume is True:
             whole = folders.last_whole_checkpoint(folder, self.args.world_size)

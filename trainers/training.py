@@ -10,12 +10,12 @@ from transformers import TrainingArguments, set_seed
 from ener.corpora import Record, has_split, read_corpus, read_names
 from ener.eval import Evaluation
 from modeling_ener import ARCHITECTURES, EvidentialNerPipeline, Loss
-from modeling_ener.origins import name_of
+from modeling_ener.origins import name_of, read_config
 
 from . import folders
 from .adapters import with_lora
 from .calibrating import calibrate_on_dev
-from .distributed import on_main_process
+from .distributed import begin_run, on_main_process
 from .examples import prepare_examples
 from .folds import split_folds, train_ensemble
 from .holdout import hold_out
@@ -28,7 +28,7 @@ def train(
     output: str | os.PathLike[str],
     *,
     dev: Any = None,
-    architecture: str = "tagger",
+    architecture: str | None = None,
     backbone: str | os.PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     dictionary: Any = None,
@@ -48,7 +48,7 @@ def train(
         output: The folder for the model. It holds the checkpoints until the model is saved.
         dev: Data for choosing the checkpoint and for calibration. The default is the validation split of `data` or,
             failing that, a part of it.
-        architecture: A key of `modeling_ener.ARCHITECTURES`.
+        architecture: A key of `modeling_ener.ARCHITECTURES`. The default is the backbone's own, or else the tagger.
         backbone: An encoder, a stock NER checkpoint or one of ours.
         settings: Values for the model's config, such as `window` or `max_width`.
         dictionary: Anything that `read_names` takes, to train with and to save with the model.
@@ -58,11 +58,10 @@ def train(
         resume: Go on from the last whole checkpoint in `output`, if there is one.
         arguments: `TrainingArguments` that are to differ from the defaults.
     """
-    _check_architecture(architecture, dictionary)
+    backbone = backbone or DEFAULT_BACKBONES[architecture or "tagger"]
     output, seed = Path(output), arguments.get("seed", TrainingArguments.seed)
     checkpoint = arguments.pop("resume_from_checkpoint", None) or resume
-    if not overwrite:
-        folders.check_free(output, resuming=bool(checkpoint))
+    folders.check_free(output, overwrite, resuming=bool(checkpoint))
     records = read_corpus(data, split="train")
     types = sorted({entity.label for record in records for entity in record.entities})
     if not types:
@@ -70,18 +69,19 @@ def train(
     if dev is None and has_split(data, "validation"):
         dev = data
     records, dev_records = hold_out(records, seed) if dev is None else (records, read_corpus(dev, split="validation"))
+    model_class = _model_class(architecture, backbone, dictionary)
     data_names = name_of(data, "training data"), name_of(dev, "held-out data")
     names = None
 
     def fit(part: Sequence[Record], held_out: Sequence[Record], folder: Path) -> EvidentialTrainer:
         nonlocal names
         set_seed(seed)
-        origin = backbone or DEFAULT_BACKBONES[architecture]
-        model = ARCHITECTURES[architecture].from_backbone(origin, types, **settings or {})
+        model = model_class.from_backbone(backbone, types, **settings or {})
         if folds is not None:  # the members share one config, which must suit all the data
             prepare_examples(model.recognizer(), records)
         if dictionary is not None:
-            model.dictionary = names = names or read_names(dictionary, model.config.entity_types, own_dictionary)
+            names = names or read_names(dictionary, model.config.entity_types, own_dictionary)
+            model.dictionary += names
         trainer = EvidentialTrainer(
             with_lora(model, lora_rank) if lora_rank else model,
             {"output_dir": folder, **arguments},
@@ -101,8 +101,7 @@ def train(
         return fit(records, dev_records, output).evaluation
     parts = split_folds(records, folds, seed)
     device = join_processes(output, **arguments)
-    if not checkpoint:
-        on_main_process(folders.remove_checkpoints, output)
+    begin_run(output, (model_class.__name__, name_of(backbone), parts), bool(checkpoint))
     ensemble = train_ensemble(parts, output, fit)
     evaluation = calibrate_on_dev(EvidentialNerPipeline(ensemble, device=device), dev_records, data_names[1])
     on_main_process(folders.save_model, ensemble, output, overwrite)
@@ -110,8 +109,12 @@ def train(
     return evaluation
 
 
-def _check_architecture(architecture: str, dictionary: Any) -> None:
+def _model_class(architecture: str | None, backbone: str | os.PathLike[str], dictionary: Any) -> Any:
+    if architecture is None:
+        names = {model.config_class.model_type: name for name, model in ARCHITECTURES.items()}
+        architecture = names.get(read_config(backbone).model_type, "tagger")
     if architecture not in ARCHITECTURES:
         raise ValueError(f"the architecture must be one of {', '.join(ARCHITECTURES)}, not {architecture!r}")
     if dictionary is not None and "dictionary" not in ARCHITECTURES[architecture].call_options:
         raise ValueError(f"the {architecture} architecture cannot use a dictionary: choose the dictionary architecture")
+    return ARCHITECTURES[architecture]

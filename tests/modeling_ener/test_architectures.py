@@ -31,6 +31,11 @@ def test_what_it_cannot_represent_counts_as_missed(ner, kind):
     assert (figures["inner_recall"], figures["recall"]) == ((1, 1) if kind in NESTING else (0, pytest.approx(5 / 6)))
 
 
+def test_the_folder_does_not_tell_where_it_was_made(trained, kind):
+    for name in ("config.json", "tokenizer_config.json", "README.md"):
+        assert str(trained(kind).parent) not in (trained(kind) / name).read_text(encoding="utf-8")
+
+
 def test_split_words_score_like_raw_text(ner):
     (raw,), (split,) = ner("Ask Ann, then go."), ner(["Ask", "Ann", ",", "then", "go", "."], is_split_into_words=True)
     tiny.assert_same([raw], [split], tolerance=0)

@@ -45,7 +45,7 @@ def test_an_impossible_target(ner, arguments, message):
 
 def test_the_meter_counts_what_is_returned_but_judges_the_text_by_all_that_was_found(ner):
     meter = ner.quality_meter()
-    returned(ner, quality=meter)
+    returned(ner, quality=meter, near_misses=True)
     returned(ner, quality=meter, precision=0.9)
     assert (meter.texts, meter.entities, meter.to_review) == (2, 3, 1)
     assert meter.expected_precision == pytest.approx(0.8)

@@ -115,6 +115,20 @@ def test_a_calls_entries_last_for_that_call(trained):
         matches(dictionary={"Up": "FILM"})
 
 
+def test_a_pipelines_own_dictionary_is_read_once_and_calls_add_to_it(trained, tmp_path):
+    (tmp_path / "names.tsv").write_text("Tova\tPER\n")
+    ner = modeling_ener.load(trained("dictionary"), dictionary=tmp_path / "names.tsv")
+    (tmp_path / "names.tsv").unlink()
+    assert all(entity["matches"] for entity in ner("Tova left Lima .", dictionary=[("Lima", "LOC")]))
+
+
+def test_an_ensemble_and_further_training_keep_the_dictionary(trained, tmp_path):
+    train(tiny.corpus(20), tmp_path, backbone=trained("dictionary"), dictionary={"Lima": "LOC"}, folds=2, max_steps=1)
+    ensemble = modeling_ener.load(tmp_path).model
+    ensemble.dictionary += read_dictionary({"Varn": "LOC"})
+    assert all(ensemble.leader.dictionary.lookup(name) for name in ("Oslo", "Lima", "Varn"))
+
+
 def test_a_new_entry_is_found_without_retraining_and_context_still_decides(backbone, tmp_path):
     """Names and other words look alike here, and only the dictionary tells them apart. After `so` there is no name."""
     random, records = Random(0), []

@@ -16,9 +16,12 @@ WRAPPED = "The committee, which had met twice that year, then wrote to Mira\nVos
     [
         ["It rained.", "Then Mira came .", '"Good," she said.'],
         ["Dr. J. Voss of Acme Corp. Ltd saw St. Louis, Yahoo! Inc, Roe vs. Wade and E. coli. and more"],
-        ["A heading", "Mira Voss", "OSLO 1996-08-30", WRAPPED, "A new paragraph"],
+        ["A Heading", "Mira Voss", "OSLO 1996-08-30", WRAPPED, "A new paragraph"],
         ["大阪に行った。", "「はい。」", "次"],
         ["Lind-Aker\nJr. left"],
+        ["She moved to St . Louis for Yahoo ! Inc ."],
+        ["Attendees:", "Anna Lopez", "John Smith", "Peter Jones"],
+        ["They wrote to Mira\nVoss about the matter, which had been pending for a very long time in Oslo"],
     ],
 )
 def test_sentences(sentences):
@@ -28,7 +31,7 @@ def test_sentences(sentences):
 
 
 def test_a_model_of_sentences_reads_a_document_as_its_sentences(ner):
-    first, second = "Ann left Oslo .", "Ask Tova , then go ."
+    first, second = "We saw Lima rising .", "Ask Tova , then go ."
     shift = len(first) + 1
     moved = [entity | {"start": entity["start"] + shift, "end": entity["end"] + shift} for entity in ner(second)]
     tiny.assert_same(ner(f"{first} {second}"), ner(first) + moved)

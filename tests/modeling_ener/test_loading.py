@@ -41,6 +41,13 @@ def test_a_stock_checkpoint_keeps_its_logits_through_wrapping_and_saving(backbon
     assert str(tmp_path) not in (tmp_path / "ours" / "config.json").read_text()
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_a_stock_checkpoint_in_half_precision(backbone, dtype):
+    ner = modeling_ener.load(backbone(labels=IOB), dtype=dtype)
+    assert {weight.dtype for weight in ner.model.parameters()} == {dtype}
+    assert json.dumps(ner("Ann left Oslo", near_misses=True), allow_nan=False) != "[]"
+
+
 @pytest.mark.parametrize(("favourite", "scheme"), [("I-LOC", "IOB1"), ("B-LOC", "IOB2"), ("O", "IOB1")])
 def test_iob1_is_told_from_iob2_by_what_the_model_does(backbone, favourite, scheme, tmp_path):
     stock = AutoModelForTokenClassification.from_pretrained(shutil.copytree(backbone(labels=IOB), tmp_path / "stock"))

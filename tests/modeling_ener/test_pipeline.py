@@ -34,6 +34,13 @@ def test_there_is_one_result_for_each_input(scripted):
     assert list(map(tiny.spans, scripted(["", " \n", "Oslo won"]))) == [[], [], [(0, 4, "LOC")]]
 
 
+def test_a_data_frame_is_not_taken_for_its_column_names(scripted):
+    frame = Dataset.from_dict({"text": TEXTS}).to_pandas()
+    assert list(map(tiny.spans, scripted(frame["text"]))) == EXPECTED
+    with pytest.raises(TypeError, match="column"):
+        scripted(frame)
+
+
 def test_a_list_of_single_words_is_a_list_of_texts(scripted):
     assert list(map(tiny.spans, scripted(["Oslo", "Lima"]))) == EXPECTED
     assert tiny.spans(scripted(["Oslo", "Lima"], is_split_into_words=True)) == [(0, 4, "LOC"), (5, 9, "LOC")]

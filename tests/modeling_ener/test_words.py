@@ -19,6 +19,7 @@ def words(text, **options):
         ("ไปที่", "ไ ป ที่"),
         ("The U.S. paid Mira's 1,000.50", "The U.S. paid Mira 's 1,000.50"),
         ("\ufeffOs\u00adlo\u200b\xa0Lima", "Os\u00adlo Lima"),
+        ("🇳🇴🇵🇪", "🇳🇴 🇵🇪"),
         ("Lind-Aker", "Lind - Aker"),
     ],
 )
@@ -30,6 +31,11 @@ def test_compounds_are_the_words_of_newswire_corpora():
     text = "1. Mr. J. O'Brien's U.S.-based AT&T Inc. left Oslo. So did I.--Really"
     expected = "1. Mr. J. O'Brien 's U.S.-based AT&T Inc. left Oslo . So did I . - - Really"
     assert words(text, compounds=True) == expected.split()
+
+
+def test_a_compound_does_not_hide_a_name():
+    text = "ex-Google al-Assad London-based amazon.com Microsoft.then"
+    assert " ".join(words(text, compounds=True)) == "ex - Google al-Assad London-based amazon.com Microsoft . then"
 
 
 @given(st.text(st.sampled_from("aZ1 .'-\n\u0301\u200d大😀") | st.characters()), st.booleans())

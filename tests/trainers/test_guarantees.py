@@ -1,16 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from ener.corpora import Record
 from ener.trainers.betting import exceeds
-from ener.trainers.guarantees import covered_levels, exact_levels, prove
+from ener.trainers.guarantees import covered_levels, exact_levels, independent_groups, prove
 from modeling_ener.spans import Candidate, Span
 
 
 def pass_rate(truth, target, texts, size):
     """Over 1,000 samples of texts whose entities are all right or all wrong."""
     right = np.random.default_rng(0).random((texts, 1000)) < truth
-    return exceeds(size * right.astype(float), np.full(right.shape, float(size)), np.array([target]), 0.1).mean()
+    totals = np.full(right.shape, float(size))
+    return exceeds(right * totals, totals, totals[0], np.array([target]), 0.1).mean()
 
 
 @pytest.mark.parametrize(("truth", "texts"), [(0.95, 10), (0.95, 60), (0.95, 400), (0.6, 30), (0.6, 400)])
@@ -42,10 +45,17 @@ def test_thresholds_hold_on_new_data_and_waste_little():
     assert "0.999" not in proved["precision"]
 
 
-def test_copies_within_a_group_prove_no_more():
-    groups = simulated(100, 0)
-    once, repeated = prove(groups, 0.9), prove([group * 10 for group in groups], 0.9)
-    assert max(map(float, repeated["precision"])) <= max(map(float, once["precision"])) + 0.01
+def test_copies_prove_no_more_and_no_less():
+    pairs = [
+        (replace(record, text=f"x {number}"), found) for number, ((record, found),) in enumerate(simulated(100, 0))
+    ]
+    once, repeated = (independent_groups(*zip(*some, strict=True)) for some in (pairs, pairs * 2 + pairs[:1] * 30))
+    assert prove(repeated, 0.9) == prove(once, 0.9)
+
+
+def test_a_document_counts_as_one_draw():
+    pairs = [(replace(r, text=f"x {n}", document=n // 4), found) for n, ((r, found),) in enumerate(simulated(100, 0))]
+    assert list(map(len, independent_groups(*zip(*pairs, strict=True)))) == [4] * 25
 
 
 def test_coverage_needs_every_word_but_no_type():

@@ -42,8 +42,8 @@ def test_a_flood_of_near_duplicates_takes_one_place(choose, monkeypatch):
 
 
 def test_a_name_is_worth_labelling_once(choose):
-    pool = [f"Ann {filler(1, 5)}", f"Ann {filler(2, 6)}", f"Jon {filler(3)}"]
-    assert choose(pool, 2) == [pool[0], pool[2]]
+    pool = [*(f"Ann {filler(number, 5)}" for number in range(30)), f"Jon {filler(99)}"]
+    assert choose(pool, 2) == [pool[0], pool[-1]]
 
 
 def test_what_is_labelled_is_not_chosen_again(choose):

@@ -140,6 +140,28 @@ def test_a_stock_script_switches_in_a_few_lines_and_labels_match_by_name(trained
         EvidentialTrainer(ner.model, arguments, train_dataset=[Record("x", (Span(0, 1, "DRUG"),))], eval_dataset=data)
 
 
+def test_a_dev_set_with_other_types_is_refused_before_training(trainer_for):
+    with pytest.raises(ValueError, match="PERSON"):
+        trainer_for(eval_dataset=[Record("Ann", (Span(0, 3, "PERSON"),))])
+
+
+def test_another_runs_checkpoints_are_not_resumed(trainer_for):
+    trainer_for().train()
+    with pytest.raises(ValueError, match="other data"):
+        trainer_for(data=tiny.corpus(40, 9)).train(resume_from_checkpoint=True)
+
+
+def test_overwriting_spares_the_users_own_files(backbone, tmp_path):
+    (tmp_path / "fold-1").mkdir()
+    train(
+        tiny.write_jsonl(tmp_path / "fold-1" / "a.jsonl", tiny.corpus(20)), tmp_path, backbone=backbone(), max_steps=1
+    )
+    assert (tmp_path / "fold-1" / "a.jsonl").exists()
+    (tmp_path / "fold-1" / "pipeline.py").write_text("mine")
+    with pytest.raises(FileExistsError, match=r"another folder$"):
+        train(tiny.corpus(20), tmp_path / "fold-1", backbone=backbone(), overwrite=True)
+
+
 def test_without_a_dev_set_some_texts_are_held_out(trainer_for):
     trainer = trainer_for(data=tiny.corpus(100), eval_dataset=None)
     assert len(trainer.train_records) + len(trainer.eval_dataset) == 100
@@ -243,7 +265,7 @@ def test_folds_resume_one_by_one(backbone, tmp_path, monkeypatch):
         run("broken")
     torch.testing.assert_close(run("broken", resume=True), straight, rtol=0, atol=0)
     assert started == ["1", "2", "2", "3"]
-    assert not list((tmp_path / "broken").glob("fold-*"))
+    assert not list((tmp_path / "broken").glob("checkpoint-*"))
 
 
 def test_fast_dropout_drops_the_stated_share_and_follows_the_seed():
