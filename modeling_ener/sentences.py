@@ -9,10 +9,12 @@ from .tokenization import Word
 from .words import words_touched
 
 _CLOSERS = r"""["'”’»)\]」』）]*"""
+_OPENERS = "The|This|That|There|These|It|He|She|They|We|His|Her|But|And|In|On|At|As|If|When|After"  # no name goes on so
 _END = regex.compile(
     rf"""
-      [.!?](?<=(?:\b\p{{Ll}}{{4,6}}|\p{{L}}{{7}}|["”)\]])\x20?.)     # not after St or Corp, which may be short forms
+      [.!?](?<=(?:\b\p{{Ll}}{{4,6}}|\p{{L}}{{7}}|\d{{3}}|["”)\]])\x20?.)  # not after St or Corp, which may be short
       {_CLOSERS}(?=\s++[^\p{{Ll}}"]|\s++"\S|[^\S\n]*+\n\s*+")
+    | [.!?]{_CLOSERS}(?=\s++(?:{_OPENERS})\s)
     | [。！？]{_CLOSERS}
     """,
     regex.VERBOSE,

@@ -20,6 +20,7 @@ WRAPPED = "The committee, which had met twice that year, then wrote to Mira\nVos
         ["大阪に行った。", "「はい。」", "次"],
         ["Lind-Aker\nJr. left"],
         ["She moved to St . Louis for Yahoo ! Inc ."],
+        ["It was in Iraq.", "The year was 1996 .", "Mira left"],
         ["Attendees:", "Anna Lopez", "John Smith", "Peter Jones"],
         ["They wrote to Mira\nVoss about the matter, which had been pending for a very long time in Oslo"],
     ],
