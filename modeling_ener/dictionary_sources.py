@@ -36,7 +36,7 @@ def read_dictionary(source: Any, entity_types: Collection[str] | None = None, ow
     if isinstance(source, Iterator):
         source = list(source)
     if isinstance(source, str | os.PathLike):
-        entries = _file_entries(Path(source))
+        entries = _file_entries(Path(source), entity_types or ())
     elif isinstance(source, Mapping):
         entries = _mapping_entries(source)
     elif not isinstance(source, Iterable):
@@ -74,26 +74,35 @@ def _mapping_entries(mapping: Mapping[str, Any]) -> Iterator[Entry]:
             yield name, label, f"the dictionary entry {name!r}"
 
 
-def _file_entries(path: Path) -> Iterator[Entry]:
+def _file_entries(path: Path, entity_types: Collection[str]) -> Iterator[Entry]:
     lines = read_lines(path)
     head = []
     for line in lines:
         head.append(line)
         if line.strip():
             break
-    read = _pattern_entries if head and head[-1].lstrip().startswith('{"') else _table_entries
-    return read(str(path), chain(head, lines))
+    if head and head[-1].lstrip().startswith('{"'):
+        return _pattern_entries(str(path), chain(head, lines))
+    return _table_entries(str(path), chain(head, lines), {label.casefold() for label in entity_types})
 
 
-def _table_entries(name: str, lines: Iterable[str]) -> Iterator[Entry]:
+def _table_entries(name: str, lines: Iterable[str], types: Collection[str]) -> Iterator[Entry]:
     table = read_table(name, lines, _HEADINGS, need=("name", "type"))
-    columns = table.columns or {"name": 0, "type": 1}
-    width = len(table.header) or 2
-    for line, cells in table.rows:
-        if cells and (len(cells) <= max(columns.values()) or any(cells[width:])):
+    columns, width = table.columns, len(table.header)
+    for line, cells in (row for row in table.rows if row[1]):
+        if not columns:
+            columns, width = _layout([cell.casefold() in types for cell in cells])
+        if len(cells) <= max(columns.values()) or any(cells[width:]):
             raise uneven_row(name, line, cells, width)
-        if cells:
-            yield cells[columns["name"]], cells[columns["type"]], f"{name}:{line}"
+        yield cells[columns["name"]], cells[columns["type"]], f"{name}:{line}"
+
+
+def _layout(is_type: list[bool]) -> tuple[dict[str, int], int]:
+    """The columns and the width of a table without a header, from which cells of its first row are types."""
+    if sum(is_type) != 1 or not any(is_type[:2]):
+        return {"name": 0, "type": 1}, 2
+    place = is_type.index(True)
+    return {"name": 1 - place, "type": place}, max(len(is_type), 2)
 
 
 def _pattern_entries(name: str, lines: Iterable[str]) -> Iterator[Entry]:

@@ -96,6 +96,14 @@ def test_bad_files_name_the_line_and_the_cause(tmp_path, content, message):
         read_dictionary(tmp_path / "names.txt", ["LOC"])
 
 
+@pytest.mark.parametrize("content", ["LOC\tOslo\nloc\tLima\n", "Oslo,LOC,a capital\nLima,LOC\n"])
+def test_without_a_header_the_types_tell_the_columns(tmp_path, content):
+    (tmp_path / "names.txt").write_text(content)
+    assert (
+        read_dictionary(tmp_path / "names.txt", ["LOC"]).lists == Dictionary([("Oslo", "LOC"), ("Lima", "LOC")]).lists
+    )
+
+
 def test_long_lists_count_as_scraped_and_both_kinds_are_saved(tmp_path):
     both = Dictionary((f"n{number}", "LOC") for number in range(20_001)) + Dictionary([("N7", "ORG")])
     both.save(tmp_path / "saved")
