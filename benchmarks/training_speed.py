@@ -65,7 +65,7 @@ def ours(records: list[Record], folder: str, **arguments: Any) -> float:
 
 
 def main(data: Path) -> None:
-    records = Random(0).sample(read_corpus(data / "conll2003" / "train.conll"), 4000)
+    records = Random(0).sample(read_corpus(data / "conll2003" / "train.conll"), 2400)
     dev = read_corpus(data / "conll2003" / "dev.conll")
     for batch_size in (32, 8):
         figures = {}
