@@ -18,7 +18,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if args_left and args.command != "train":
         parser.error(f"unrecognized arguments: {' '.join(args_left)}")
     args.training_flags = args_left
-    from huggingface_hub.utils import httpx  # not sooner, for the sake of --help
+    # Not sooner, for the sake of --help.
+    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
     try:
         _set_up_output()

@@ -58,7 +58,7 @@ def run(args: Namespace) -> None:
 
 
 def _training_arguments(flags: Sequence[str]) -> dict[str, Any]:
-    parser = _TrainingFlags(TrainingArguments, prog="ener train")
+    parser = _TrainingFlags(dataclass_types=TrainingArguments, prog="ener train")
     for action in parser._actions:
         action.default = SUPPRESS  # so that our defaults stand, not the library's
     arguments = vars(parser.parse_args(flags))

@@ -1,5 +1,7 @@
 """Named entities with an honest probability and an uncertainty."""
 
+from typing import Any
+
 from transformers import AutoConfig, AutoModel
 
 from .architectures import ARCHITECTURES
@@ -14,7 +16,8 @@ from .modeling_span import EvidentialSpanClassifier, EvidentialSpanConfig
 from .modeling_tagger import EvidentialForTokenClassification, EvidentialTaggerConfig
 from .pipeline import EvidentialNerPipeline
 
-for _model in (*ARCHITECTURES.values(), EvidentialEnsemble):
+_MODELS: list[Any] = [*ARCHITECTURES.values(), EvidentialEnsemble]
+for _model in _MODELS:
     AutoConfig.register(_model.config_class.model_type, _model.config_class, exist_ok=True)
     AutoModel.register(_model.config_class, _model, exist_ok=True)
 

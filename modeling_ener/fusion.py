@@ -58,7 +58,7 @@ def second_segment(window: Window, matches: Sequence[Match], tokenizer: WordToke
 
     The text always keeps its place, so matches that do not fit in `room` tokens are left out, the least telling first.
     """
-    parts, ids = window.parts, []
+    parts, ids = window.parts, list[int]()
     for start, end, label, own in dict.fromkeys((m.start, m.end, m.label, m.own) for m in longest(matches)):
         name = [token for part in parts[start:end] for token in part.ids]
         entry = name + tokenizer.encode(f"{label.lower()} {'! $' if own else '$'}")

@@ -18,7 +18,7 @@ def fastest_kernels(device: torch.device) -> AbstractContextManager[Any]:
 @cache
 def _prefers_onednn() -> bool:
     # PyTorch sends float32 products to Intel's MKL, which leaves AMD's widest instructions unused.
-    name = str(getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", ""))
+    name = str(getattr(torch.cpu, "get_capabilities", dict[str, Any])().get("cpu_name", ""))
     return "AMD" in name and torch.backends.mkldnn.is_available()
 
 

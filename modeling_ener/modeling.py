@@ -99,7 +99,7 @@ class EvidentialModel(SelfContainedModel):
         """Each row's entities, in word offsets. With a `floor`, also the rejected spans at least that probable."""
         raise NotImplementedError
 
-    def label_parameters(self) -> dict[str, nn.Parameter]:
+    def label_parameters(self) -> dict[str, Tensor]:
         """The weights that have a row for each label."""
         raise NotImplementedError
 

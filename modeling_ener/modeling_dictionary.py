@@ -67,7 +67,7 @@ class DictionaryFusedBert(EvidentialForTokenClassification):
 
     def __init__(self, config: DictionaryFusedConfig, backbone: PreTrainedModel | None = None) -> None:
         super().__init__(config, backbone)
-        width = self.get_input_embeddings().embedding_dim
+        width = self.backbone.get_input_embeddings().embedding_dim
         marks = config.fusion != "segment"
         self.match_embedding = InputHint(feature_count(config.entity_types), width) if marks else None
         self.mention_head = nn.Linear(config.backbone_config.hidden_size, 1) if config.mention_weight else None
@@ -113,7 +113,7 @@ class DictionaryFusedBert(EvidentialForTokenClassification):
         entries = options["dictionary"].lookup(name)
         return {"matches": [{"name": name, "label": label, "own": own} for label, name, own in entries]}
 
-    def forward(  # type: ignore[override]
+    def forward(
         self,
         input_ids: Tensor,
         attention_mask: Tensor | None = None,

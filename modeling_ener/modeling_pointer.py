@@ -106,7 +106,7 @@ class EvidentialBartPointer(EvidentialModel):
             raise ValueError(f"num_beams must be from 1 to {_MAX_BEAMS}, not {options['num_beams']}")
         return options
 
-    def label_parameters(self) -> dict[str, nn.Parameter]:
+    def label_parameters(self) -> dict[str, Tensor]:
         return {"embedding": self.classifier.label_embedding.weight, **dict(self.classifier.output.named_parameters())}
 
     def dirichlet(self, logits: Tensor) -> Dirichlet:

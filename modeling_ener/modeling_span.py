@@ -90,7 +90,7 @@ class EvidentialSpanClassifier(EvidentialModel):
     def can_represent(self, entity: Span) -> bool:
         return entity.end - entity.start <= self.max_width
 
-    def label_parameters(self) -> dict[str, nn.Parameter]:
+    def label_parameters(self) -> dict[str, Tensor]:
         return dict(self.classifier.output.named_parameters())
 
     def targets(self, windows: Sequence[Window], entities: Sequence[Sequence[Span]]) -> dict[str, Tensor]:

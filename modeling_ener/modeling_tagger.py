@@ -61,7 +61,7 @@ class EvidentialForTokenClassification(EvidentialModel):
     def lattice(self) -> TagLattice:
         return lattice_of(tuple(self.config.labels), self.config.scheme)
 
-    def label_parameters(self) -> dict[str, nn.Parameter]:
+    def label_parameters(self) -> dict[str, Tensor]:
         return dict(self.classifier.named_parameters())
 
     def targets(self, windows: Sequence[Window], entities: Sequence[Sequence[Span]]) -> dict[str, Tensor]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from transformers import AutoConfig, AutoModel, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 from .backbones import load_backbone, take_classifier
@@ -110,12 +110,14 @@ def _open(name: str | os.PathLike[str], **options: Any) -> Origin:
 
 def _from_evidential(model: Any) -> Origin:
     settings = {name: getattr(model.config, name) for name in ("activation", "case_embedding", "stock_backbone")}
-    by_label: dict[str, nn.Parameter] = model.label_parameters()
+    by_label: dict[str, Tensor] = model.label_parameters()
     others = {
         name: weight
         for name, weight in model.named_parameters()
         if not name.startswith("backbone.") and not any(weight is own for own in by_label.values())
     }
     types, labels = model.config.entity_types, model.config.labels
-    weights, dictionary = ({**by_label}, others), getattr(model, "dictionary", None)
-    return Origin(model.backbone, model.tokenizer, settings, model.head_kind, types, labels, *weights, dictionary)
+    dictionary = getattr(model, "dictionary", None)
+    return Origin(
+        model.backbone, model.tokenizer, settings, model.head_kind, types, labels, by_label, others, dictionary
+    )

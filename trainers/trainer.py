@@ -9,7 +9,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from transformers import Trainer, TrainingArguments
+from transformers import Trainer, TrainerControl, TrainingArguments
 from transformers.trainer_utils import PredictionOutput
 
 from ener.corpora import read_corpus
@@ -57,6 +57,7 @@ class EvidentialTrainer(Trainer):
     """
 
     loss_is_scaled_for_ga = True
+    control: TrainerControl
 
     def __init__(
         self,
@@ -95,19 +96,15 @@ class EvidentialTrainer(Trainer):
         self.unrepresentable = dict(maker.lost)
         data = TrainingSet(examples, maker, augment, seed)
 
-        args = given if isinstance(given, TrainingArguments) else training_arguments(model, len(data), **given)
-        if args.metric_for_best_model in (None, "loss", "eval_loss"):  # an annealed loss cannot compare checkpoints
-            args.metric_for_best_model, args.greater_is_better = "f1", True
-        if args.metric_for_best_model.removeprefix("eval_") not in (measures := measure(judge([], []))):
-            raise ValueError(f"metric_for_best_model must be one of {', '.join(measures)}")
-        args.hub_private_repo = args.hub_private_repo is not False
-        args.label_names, args.remove_unused_columns = ["labels"], False
+        if not isinstance(given, TrainingArguments):
+            given = training_arguments(model, len(data), **given)
+        _suit_to_entities(given)
         kwargs |= {"data_collator": data.collate, "processing_class": self.core.tokenizer}
-        super().__init__(model, args, train_dataset=data, eval_dataset=dev, **kwargs)
+        super().__init__(model, given, train_dataset=data, eval_dataset=dev, **kwargs)
         self.evaluation: Evaluation  # on the dev set, once trained
         self._term_sums: Counter[str] = Counter()
         self._logged_step = 0
-        self._recomputes = args.activation_checkpointing or self.core.is_activation_checkpointing
+        self._recomputes = self.args.activation_checkpointing or self.core.is_activation_checkpointing
         self._own_folders: set[Path] = set()
 
     def compute_loss(
@@ -232,3 +229,12 @@ class EvidentialTrainer(Trainer):
                 **loss,
             },
         }
+
+
+def _suit_to_entities(args: TrainingArguments) -> None:
+    if args.metric_for_best_model in (None, "loss", "eval_loss"):  # an annealed loss cannot compare checkpoints
+        args.metric_for_best_model, args.greater_is_better = "f1", True
+    if args.metric_for_best_model.removeprefix("eval_") not in (measures := measure(judge([], []))):
+        raise ValueError(f"metric_for_best_model must be one of {', '.join(measures)}")
+    args.hub_private_repo = args.hub_private_repo is not False
+    args.label_names, args.remove_unused_columns = ["labels"], False
