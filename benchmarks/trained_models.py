@@ -50,7 +50,7 @@ def main(data: Path, models: Path, names: list[str]) -> None:
             for set_name, records in dev_sets(data).items():
                 report("trained_models", f"{name} on {set_name}", measures(records, predict(ner, records)))
         if "augment" not in changes:
-            for test in (corpus, *(SHIFTED if corpus == "conll2003" else ())):
+            for test in (corpus, *(SHIFTED if corpus == "conll2003" and name != "pointer" else ())):
                 records = read_corpus(data / test, split="test")
                 report("trained_models", f"{name} on {test}", measures(records, predict(ner, records)))
 

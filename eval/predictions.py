@@ -23,7 +23,7 @@ def predict(
 
 
 def find_candidates(
-    ner: Any, records: Sequence[Record], floor: float = NEAR_MISS_FLOOR, progress: bool = False
+    ner: Any, records: Sequence[Record], floor: float | None = NEAR_MISS_FLOOR, progress: bool = False
 ) -> list[list[Candidate]]:
     """Each record's raw candidates, with the rejected ones down to the probability `floor`."""
     options = replace(ner.call_options(), bar=Bar(rejected=floor))

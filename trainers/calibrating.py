@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from random import Random
 from statistics import fmean
 from typing import Any
@@ -26,6 +27,7 @@ from .distributed import shared_out
 _MIN_SLOPE = 0.02  # a flat curve would lose the ranking
 _STIFFNESS = 50  # a curve bends only where many cases ask for it
 _CORRUPTED_SHARES = (1.0, 0.75, 0.5, 0.35, 0.25, 0.15, 0.05, 0.0)
+_NEAR_MISS_TEXTS = 800
 _MAX_MODESTY = 0.02  # how far the mean score may fall below the precision on clean text
 
 
@@ -36,7 +38,10 @@ def calibrate_on_dev(ner: Any, dev: Sequence[Record], name: str) -> Evaluation:
     leave the scores of the clean text nearly true.
     """
     records = with_corrupted(dev)
-    found = shared_out(find_candidates, ner, records)
+    # Near misses can cost a model many times the work, and some of the texts are enough to fit their curve.
+    stride = -(-len(records) // _NEAR_MISS_TEXTS)
+    found = shared_out(partial(find_candidates, floor=None), ner, records) if stride > 1 else [[]] * len(records)
+    found[::stride] = shared_out(find_candidates, ner, records[::stride])
     for share in _CORRUPTED_SHARES:
         count = len(dev) + round(share * len(dev))
         source = f"{name} ({len(dev):,} texts), with corrupted copies of {count - len(dev):,} of them"
