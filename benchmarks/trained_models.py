@@ -31,7 +31,7 @@ RUNS: dict[str, tuple[str, dict[str, Any]]] = {
     "resume-zh": ("resume-zh", {"backbone": MULTILINGUAL}),
     "genia-tagger": ("genia-small", {}),
     "genia-span": ("genia-small", {"architecture": "span"}),
-    "genia-pointer": ("genia-small", {"architecture": "pointer", "backbone": BART, "num_train_epochs": 4}),
+    "genia-pointer": ("genia-small", {"architecture": "pointer", "backbone": BART, "num_train_epochs": 3}),
 }
 
 
