@@ -1,4 +1,5 @@
 from dataclasses import replace
+from random import Random
 
 import pytest
 import tiny
@@ -55,6 +56,7 @@ def test_guarantees_need_the_users_own_calibration(ner):
 
 def test_every_kind_of_model_keeps_its_guarantees(trained, kind, tmp_path):
     records = numbered(tiny.corpus(300, 3))
+    Random(0).shuffle(records)  # a guarantee is for text like the sample, and the numbers grow
     calibrate(trained(kind), records[:200], tmp_path)
     ner = modeling_ener.load(tmp_path)
     for measure, target in {"precision": 0.7, "recall": 0.7}.items():
