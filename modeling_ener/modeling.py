@@ -47,6 +47,7 @@ class EvidentialModel(SelfContainedModel):
     supports_gradient_checkpointing = True
 
     head_kind: ClassVar[str]  # heads of one kind can take over each other's `label_parameters`
+    delicate_parts: ClassVar[tuple[str, ...]] = ("backbone.",)  # these learn no faster than the learning rate
     needs_decoder: ClassVar[bool] = False
     call_options: ClassVar[tuple[str, ...]] = ()  # the pipeline arguments that `prepare` takes
 

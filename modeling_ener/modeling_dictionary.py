@@ -64,6 +64,7 @@ class DictionaryFusedBert(EvidentialForTokenClassification):
 
     config_class = DictionaryFusedConfig
     call_options = ("dictionary", "replace_dictionary")
+    delicate_parts = ("backbone.", "match_embedding.")  # a word's many match features would soon drown its embedding
 
     def __init__(self, config: DictionaryFusedConfig, backbone: PreTrainedModel | None = None) -> None:
         super().__init__(config, backbone)

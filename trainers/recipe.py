@@ -60,7 +60,7 @@ def training_arguments(
 
 def hasten_head(optimizer: torch.optim.Optimizer, model: Any) -> None:
     """Let the weights outside the backbone learn faster, since they start from nothing."""
-    head = {weight for name, weight in model.named_parameters() if not name.startswith("backbone.")}
+    head = {weight for name, weight in model.named_parameters() if not name.startswith(model.delicate_parts)}
     for group in list(optimizer.param_groups):
         hastened = [weight for weight in group["params"] if weight in head]
         group["params"] = [weight for weight in group["params"] if weight not in head]
