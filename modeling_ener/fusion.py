@@ -16,9 +16,9 @@ from .windows import Window
 _PLACES = 4  # a word is the whole of a match, its beginning, its inside or its end
 _STANDINGS = 4  # scraped or own, and any match or a longest one
 
-_WITHOUT_SCRAPED = 0.3  # of the training examples
 _DROPPED = 0.1  # of the scraped matches
-_OWN_COVERAGES = (0.0, 0.0, 0.0, 0.0, 0.3, 0.7, 1.0, 1.0)
+_WITH_OWN = 0.2  # of the training examples; an own list gives the answer away, so they teach little else
+_OWN_COVERAGES = (0.3, 0.7, 1.0, 1.0)
 _MISTYPED = 0.08  # of the own matches
 _PROMOTED = 0.02  # scraped matches that pose as own, for the accidents that own lists have too
 _ACCIDENTS = 0.005  # of the words
@@ -69,13 +69,19 @@ def second_segment(window: Window, matches: Sequence[Match], tokenizer: WordToke
 
 
 def disturbed(
-    matches: Sequence[Match], gold: Sequence[Span], words: int, entity_types: Sequence[str], random: Random
+    matches: Sequence[Match],
+    gold: Sequence[Span],
+    words: int,
+    entity_types: Sequence[str],
+    dropout: float,
+    random: Random,
 ) -> list[Match]:
     """Matches to train on: some scraped ones dropped, and an own list imitated, with its gaps and its mistakes."""
     scraped = [match for match in matches if not match.own]
-    kept = [] if random.random() < _WITHOUT_SCRAPED else [match for match in scraped if random.random() >= _DROPPED]
-    if not (coverage := random.choice(_OWN_COVERAGES)):
+    kept = [] if random.random() < dropout else [match for match in scraped if random.random() >= _DROPPED]
+    if random.random() >= _WITH_OWN:
         return kept
+    coverage = random.choice(_OWN_COVERAGES)
     listed = sorted({*gold, *(Span(*match[:3]) for match in matches if match.own)})
     own = [span for span in listed if random.random() < coverage]
     own = [span._replace(label=random.choice(entity_types)) if random.random() < _MISTYPED else span for span in own]

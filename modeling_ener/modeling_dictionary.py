@@ -36,6 +36,7 @@ class DictionaryFusedConfig(EvidentialTaggerConfig):
         mention_weight: The paper's α, the weight of the auxiliary mention loss.
         tagging_weight: The paper's β, the weight of the tagging loss and of the loss over confusable pairs.
         confusable_pairs: Pairs of types whose logits are pushed apart. By default, those of the paper that exist here.
+        dictionary_dropout: The share of training examples that are shown no scraped matches.
     """
 
     model_type = "ener-dictionary"
@@ -44,6 +45,7 @@ class DictionaryFusedConfig(EvidentialTaggerConfig):
     mention_weight: float = 0.5
     tagging_weight: float = 1.0
     confusable_pairs: list[list[str]] | None = None
+    dictionary_dropout: float = 0.3
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
@@ -51,6 +53,8 @@ class DictionaryFusedConfig(EvidentialTaggerConfig):
             raise ValueError(f"fusion must be one of {FUSIONS}, not {self.fusion!r}")
         if self.mention_weight < 0 or self.tagging_weight <= 0:
             raise ValueError("mention_weight (α) cannot be negative, and tagging_weight (β) must be above 0")
+        if not 0 <= self.dictionary_dropout <= 1:
+            raise ValueError(f"dictionary_dropout must be from 0 to 1, not {self.dictionary_dropout}")
         types = self.entity_types
         if self.confusable_pairs is None:
             self.confusable_pairs = [list(pair) for pair in _PAPER_PAIRS if set(pair) <= set(types)]
@@ -103,9 +107,9 @@ class DictionaryFusedBert(EvidentialForTokenClassification):
         tokenizer: WordTokenizer,
         seeds: Sequence[int],
     ) -> dict[str, Tensor]:
-        types = self.config.entity_types
+        types, dropout = self.config.entity_types, self.config.dictionary_dropout
         matches = [
-            disturbed(_matches(self.dictionary, window), gold, len(window.words), types, Random(seed))
+            disturbed(_matches(self.dictionary, window), gold, len(window.words), types, dropout, Random(seed))
             for window, gold, seed in zip(windows, entities, seeds, strict=True)
         ]
         return self._fused(windows, matches, tokenizer) | self.targets(windows, entities)
