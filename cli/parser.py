@@ -125,6 +125,9 @@ def _train(parser: Parser) -> None:
     model = parser.add_argument_group("model")
     model.add_argument("--activation", choices=("exp", "softplus"), help="how logits become evidence (default: exp)")
     model.add_argument("--window", type=int, metavar="TOKENS", help="how much is read at once (default: from the data)")
+    model.add_argument("--stride", type=int, metavar="TOKENS", help="how far windows overlap (default: a quarter)")
+    model.add_argument("--line-breaks", action="store_true", default=None, help="show the model where lines end")
+    model.add_argument("--exit-layer", type=int, metavar="N", help="with --fast, sure words leave after this layer")
     model.add_argument("--by-sentence", action=argparse.BooleanOptionalAction, help="(default: from the data)")
     model.add_argument("--max-width", type=int, metavar="WORDS", help="the widest span (default: from the data)")
     model.add_argument("--nested", action=argparse.BooleanOptionalAction, help="(default: from the data)")
@@ -135,6 +138,7 @@ def _train(parser: Parser) -> None:
     fused.add_argument("--fusion", choices=("positions", "segment", "both"), help="how the model is shown matches")
     fused.add_argument("--mention-weight", type=float, metavar="ALPHA", help="of the auxiliary mention loss")
     fused.add_argument("--tagging-weight", type=float, metavar="BETA", help="of the tagging and logit losses")
+    fused.add_argument("--dictionary-dropout", type=float, metavar="SHARE", help="of texts shown no scraped matches")
     fused.add_argument("--confusable-pairs", nargs="*", type=_pair, metavar="A=B", help="types to push apart")
 
 

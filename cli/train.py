@@ -17,8 +17,8 @@ from .options import given, is_own_dictionary, shows_progress
 from .parser import Parser
 
 _SETTINGS = (
-    *("activation", "window", "by_sentence", "max_width", "nested", "case_embedding"),
-    *("fusion", "mention_weight", "tagging_weight", "confusable_pairs"),
+    *("activation", "window", "stride", "by_sentence", "line_breaks", "max_width", "nested", "case_embedding"),
+    *("exit_layer", "fusion", "mention_weight", "tagging_weight", "confusable_pairs", "dictionary_dropout"),
 )
 
 

@@ -6,7 +6,7 @@ from transformers import AutoConfig, PreTrainedConfig
 
 from .dirichlet import ACTIVATIONS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def check_format(version: int) -> None:
@@ -24,7 +24,9 @@ class EvidentialConfig(PreTrainedConfig):
         backbone_config: The config of the encoder.
         activation: How logits become evidence: `"exp"` or `"softplus"`.
         window: The most tokens read at once, special tokens included.
+        stride: The most tokens that two windows share, if that is less than a quarter of the window.
         by_sentence: Whether each sentence is read alone, which suits a model that has seen only single sentences.
+        line_breaks: Whether the encoder is shown the line breaks that end a heading, a row or a paragraph.
         nested: Whether an entity may lie inside another.
         case_embedding: Whether the encoder is told each word's letter case, which an uncased tokenizer hides.
         compound_words: Whether `Lind-Aker` is one word. A stock model has never learnt to tag the parts.
@@ -41,7 +43,9 @@ class EvidentialConfig(PreTrainedConfig):
     format_version: int = FORMAT_VERSION
     activation: str = "exp"
     window: int | None = None
+    stride: int | None = None
     by_sentence: bool | None = None
+    line_breaks: bool = False
     nested: bool | None = None
     head_dropout: float = 0.1
     case_embedding: bool = False

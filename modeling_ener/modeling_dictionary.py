@@ -16,7 +16,7 @@ from .dictionary import Dictionary, Match, fold
 from .dictionary_sources import read_dictionary
 from .fusion import disturbed, feature_count, match_features, second_segment
 from .loss import Loss
-from .modeling import EvidentialOutput, InputHint, at_tokens
+from .modeling import EvidentialOutput, InputHint
 from .modeling_tagger import EvidentialForTokenClassification, EvidentialTaggerConfig
 from .spans import Span
 from .tags import OUTSIDE
@@ -134,10 +134,8 @@ class DictionaryFusedBert(EvidentialForTokenClassification):
         if matches is not None and self.match_embedding is not None:
             embeddings = embeddings + self.match_embedding(matches)
         has_segments = segment_ids is not None and getattr(self.config.backbone_config, "type_vocab_size", 0) > 1
-        states = self.encode(embeddings, attention_mask, **({"token_type_ids": segment_ids} if has_segments else {}))
-        words = at_tokens(states, first_tokens)
-        logits = self.classifier(words)
-        terms = self.loss_terms(logits, labels, loss)
+        types = {"token_type_ids": segment_ids} if has_segments else {}
+        words, logits, terms = self.tag(embeddings, attention_mask, first_tokens, labels, loss, **types)
         if terms is not None and labels is not None:
             if self.config.confusable_pairs:
                 terms["logit"] = _mean_over_words(self._confusion(logits, labels != IGNORE)[:, None], labels)

@@ -17,6 +17,7 @@ from .modeling import EvidentialModel, EvidentialOutput
 from .spans import Candidate, resolve_clashes
 
 _BY_MODEL_TYPE = {model.config_class.model_type: model for model in ARCHITECTURES.values()}
+_SHARED_SETTINGS = ("window", "stride", "by_sentence", "line_breaks", "nested", "compound_words", "base_model")
 _MIN_WEIGHT = 1e-3  # for a type that no member ever got right
 
 
@@ -59,10 +60,7 @@ class EvidentialEnsemble(SelfContainedModel):
             backbone_config=shared,
             id2label=dict(enumerate(labels)),
             vote_weights=list(vote_weights),
-            **{
-                name: getattr(shared, name)
-                for name in ("window", "by_sentence", "nested", "compound_words", "base_model")
-            },
+            **{name: getattr(shared, name) for name in _SHARED_SETTINGS},
         )
         ensemble = cls(config, members)
         ensemble.tokenizer = members[0].tokenizer

@@ -32,7 +32,7 @@ class Recognizer:
         if tokenizer is None:
             raise ValueError("this model carries no tokenizer: pass one")
         self.model = model
-        self.tokenizer = WordTokenizer(tokenizer, model.config.compound_words)
+        self.tokenizer = WordTokenizer(tokenizer, model.config.compound_words, model.config.line_breaks)
         if model.config.tokenizer_check not in (None, self.tokenizer.check_ids()):
             raise ValueError(
                 "the tokenizer gives other ids than it gave when this model was saved; use the tokenizer in the "
@@ -55,7 +55,9 @@ class Recognizer:
             window = min(max(self.model.config.window or _USUAL_WINDOW, 2 * (stride or 0)), limit)
         if window > limit:
             raise ValueError(f"window={window} is more than the {limit} tokens that this model can read")
-        return WindowCutter(self.tokenizer, window, window // 4 if stride is None else stride)
+        if stride is None:
+            stride = min(window // 4, window if self.model.config.stride is None else self.model.config.stride)
+        return WindowCutter(self.tokenizer, window, stride)
 
     def stream(self, inputs: Iterable[Any], options: Options) -> Iterator[list[Entity]]:
         """The entities of each input, in order. It reads ahead a bounded amount, to sort that into batches."""

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from tokenizers import Tokenizer
 from transformers import PreTrainedTokenizerBase
 
-from .words import split_words
+from .lines import line_ends
+from .words import split_words, words_touched
 
 CASES = 5  # values of `Part.case`, counting 0 for special tokens
 _CHECK_TEXT = "Mira left Oslo's café, 大阪."
@@ -39,10 +40,10 @@ class Text(NamedTuple):
 class WordTokenizer:
     """Encodes words with a private copy of a tokenizer, so no call changes what another thread sees."""
 
-    def __init__(self, tokenizer: PreTrainedTokenizerBase, compounds: bool = False) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, compounds: bool = False, line_breaks: bool = False) -> None:
         if not getattr(tokenizer, "is_fast", False):
             raise ValueError(f"{type(tokenizer).__name__} lacks a `tokenizers` backend (a tokenizer.json file)")
-        self._compounds = compounds
+        self._compounds, self._line_breaks = compounds, line_breaks
         self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._backend.no_truncation()
         self._backend.no_padding()
@@ -75,7 +76,17 @@ class WordTokenizer:
             (make_word(start, end, (parts[spelling] for spelling in spellings)) for start, end, spellings in words)
             for words in split
         )
-        return [[word for word in words if word.size] for words in built]
+        read = [[word for word in words if word.size] for words in built]
+        return [self._with_breaks(*pair) for pair in zip(texts, read, strict=True)] if self._line_breaks else read
+
+    def _with_breaks(self, text: Text, words: list[Word]) -> list[Word]:
+        """The words, and between two of them, a separator token for a line break that ends something."""
+        ends = {} if text.offsets else {words_touched(words, end, end)[1]: end for end in line_ends(text.text)}
+        mark = [Part("\n", self.suffix, 0)]
+        breaks = [
+            make_word(end - 1, end, mark) for index, end in ends.items() if 0 < index < len(words) and self.suffix
+        ]
+        return sorted(words + breaks) if breaks else words
 
 
 def make_word(start: int, end: int, parts: Iterable[Part]) -> Word:
