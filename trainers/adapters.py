@@ -8,11 +8,16 @@ from torch import nn
 
 def with_lora(model: Any, rank: int) -> Any:
     """Adapt every linear layer of the backbone, and train all that is new in full."""
-    from peft import LoraConfig, get_peft_model  # slow to import, and few runs need it
+    # These are slow to import, and few runs need them.
+    from peft import LoraConfig, get_peft_model
+
+    from .lean_lora import LeanLora
 
     layers = [f"backbone.{name}" for name, layer in model.backbone.named_modules() if isinstance(layer, nn.Linear)]
     new = [name for name, module in model.named_children() if name != "backbone" and list(module.parameters())]
-    return get_peft_model(model, LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=layers, modules_to_save=new))
+    config = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=layers, modules_to_save=new)
+    config._register_custom_module({nn.Linear: LeanLora})
+    return get_peft_model(model, config)
 
 
 def is_adapted(model: Any) -> bool:

@@ -17,7 +17,34 @@ class FastDropout(TorchFunctionMode):
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: tuple[Any, ...] = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
-        return (_dropout if func is torch.nn.functional.dropout else func)(*args, **(kwargs or {}))
+        kwargs = kwargs or {}
+        if func is torch.nn.functional.scaled_dot_product_attention and _is_plain_with_dropout(args, kwargs):
+            return _attention(*args, **kwargs)
+        return (_dropout if func is torch.nn.functional.dropout else func)(*args, **kwargs)
+
+
+def _is_plain_with_dropout(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    return (
+        len(args) == 3 and bool(kwargs.get("dropout_p")) and not (kwargs.get("is_causal") or kwargs.get("enable_gqa"))
+    )
+
+
+def _attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    dropout_p: float,
+    attn_mask: Tensor | None = None,
+    scale: float | None = None,
+    **unused: Any,
+) -> Tensor:
+    # With dropout, PyTorch's own works in float32 whatever the inputs are, and draws its masks slowly.
+    scores = (query * (scale or query.shape[-1] ** -0.5)) @ key.transpose(-1, -2)
+    if attn_mask is not None and attn_mask.dtype == torch.bool:
+        scores = scores.masked_fill(~attn_mask, torch.finfo(scores.dtype).min)
+    elif attn_mask is not None:
+        scores = scores + attn_mask.clamp(min=torch.finfo(scores.dtype).min).to(scores.dtype)
+    return _dropout(scores.softmax(-1), dropout_p) @ value
 
 
 def _dropout(values: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
