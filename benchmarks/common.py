@@ -51,13 +51,14 @@ def seconds(action: Callable[..., object], *args: Any, **options: Any) -> float:
     return time.perf_counter() - began
 
 
+def joined(sentences: Iterable[Record], separator: str) -> Record:
+    text, entities = "", []
+    for record in sentences:
+        entities += [Span(start + len(text), end + len(text), label) for start, end, label in record.entities]
+        text += record.text + separator
+    return Record(text, tuple(entities))
+
+
 def documents(sentences: Iterable[Record], separator: str = "\n") -> list[Record]:
     """Each document's sentences as one text."""
-    joined = []
-    for _, group in groupby(sentences, key=lambda record: record.document):
-        text, entities = "", []
-        for record in group:
-            entities += [Span(start + len(text), end + len(text), label) for start, end, label in record.entities]
-            text += record.text + separator
-        joined.append(Record(text, tuple(entities)))
-    return joined
+    return [joined(group, separator) for _, group in groupby(sentences, key=lambda record: record.document)]

@@ -1,0 +1,33 @@
+"""Train the default model with `ener train`, and put it in the package. A run that was stopped goes on.
+
+python benchmarks/default_recipe.py DATA WORK
+"""
+
+import sys
+from pathlib import Path
+
+from default_data import write_data
+
+from ener.cli.main import main as ener
+
+ENCODER = "FacebookAI/roberta-base"
+RANK = 32
+FLAGS = f"""
+    --backbone {ENCODER} --lora-rank {RANK} --exit-layer 3 --augment 0.3
+    --architecture dictionary --dictionary-dropout 0.85 --mention-weight 0
+    --no-by-sentence --line-breaks --window 256 --stride 32
+    --num_train_epochs 3 --learning_rate 4e-4 --per_device_train_batch_size 24
+    --eval_strategy no --save_strategy steps --save_steps 250
+"""
+
+
+def main(data: Path, work: Path) -> None:
+    if not (work / "model" / "config.json").exists():
+        write_data(data, work)
+        files = [work / "train.jsonl", "--dev", work / "dev.jsonl", "--dictionary", work / "scraped.tsv"]
+        if ener(["train", *map(str, files), "--output", str(work / "model"), "--resume", *FLAGS.split()]):
+            sys.exit(1)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]))
