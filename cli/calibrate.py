@@ -10,7 +10,7 @@ from .options import given, load_options, shows_progress
 
 
 def run(args: Namespace) -> None:
-    options = given(args, "confidence", "ignore_documents", "overwrite", "device") | load_options(args)
+    options = given(args, "confidence", "ignore_documents", "overwrite", "device", "fast") | load_options(args)
     result = calibrate(
         args.model, args.data, args.output, rename=dict(args.rename), progress=shows_progress(), **options
     )

@@ -9,5 +9,5 @@ from .options import load_options
 
 
 def run(args: Namespace) -> None:
-    export(args.model, args.output, overwrite=args.overwrite, **load_options(args))
+    export(args.model, args.output, fast=bool(args.fast), overwrite=args.overwrite, **load_options(args))
     print(f"Saved the model in {args.output}", file=sys.stderr)

@@ -21,7 +21,7 @@ def load_options(args: Namespace) -> dict[str, Any]:
 
 
 def pipeline(args: Namespace, **options: Any) -> modeling_ener.EvidentialNerPipeline:
-    inference = given(args, "device", "window", "stride", "batch_size", "num_beams")
+    inference = given(args, "device", "fast", "window", "stride", "batch_size", "num_beams")
     model = load_model(args.model, **load_options(args))
     # A model that takes no dictionary says so itself, and its types would only confuse the message.
     types = model.config.entity_types if "dictionary" in model.call_options else None

@@ -10,6 +10,7 @@ from huggingface_hub import CommitInfo, HfApi
 from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import cached_file
 
+from .fast import in_eight_bits, in_half_precision
 from .pipeline import EvidentialNerPipeline
 from .recognizer import Recognizer
 from .tokenization import WordTokenizer
@@ -40,9 +41,30 @@ class SelfContainedModel(PreTrainedModel):
         super().__init__(config)
         self.tokenizer: PreTrainedTokenizerBase | None = None
         self.card_files: dict[str, bytes] = {}
+        self._source: tuple[Any, dict[str, Any]] | None = None  # what it was loaded from, and the Hub options
 
     def recognizer(self, tokenizer: PreTrainedTokenizerBase | None = None) -> Recognizer:
         return Recognizer(self, self.tokenizer if tokenizer is None else tokenizer)
+
+    def make_fast(self) -> None:
+        """Run the encoder with 8-bit weights on a CPU, or in half precision on the GPU that the model is on."""
+        on_cpu = self.eval().device.type == "cpu"
+        for part in self._encoding_parts():
+            part.fast_encoder = in_eight_bits(part, self._stored_file) if on_cpu else in_half_precision(part)
+
+    @property
+    def fast_precision(self) -> str | None:
+        """In fast mode, `"int8"` or `"float16"`."""
+        fast = self._encoding_parts()[0].fast_encoder
+        return None if fast is None else fast.precision
+
+    def _encoding_parts(self) -> list[Any]:
+        return [self]
+
+    def _stored_file(self, file: str) -> Path:
+        if self._source is None:
+            raise FileNotFoundError(file)
+        return Path(cached_file(self._source[0], file, **self._source[1]))
 
     def save_extras(self, folder: Path) -> None:
         """Write what the model needs besides its config, its weights and its code."""
@@ -64,6 +86,9 @@ class SelfContainedModel(PreTrainedModel):
         if self.should_save_on_this_rank(is_main_process):
             Path(save_directory).mkdir(parents=True, exist_ok=True)
             self.save_extras(Path(save_directory))
+            for part in self._encoding_parts():
+                if part.fast_encoder is not None:
+                    part.fast_encoder.save(Path(save_directory))
             for file, content in self.card_files.items():
                 Path(save_directory, file).write_bytes(content)
         super().save_pretrained(save_directory, is_main_process=is_main_process, **options)
@@ -79,11 +104,11 @@ class SelfContainedModel(PreTrainedModel):
                 f"{pretrained_model_name_or_path} lacks weights of {cls.__name__}, such as "
                 f"{min(report['missing_keys'])}; to start from an encoder, use {cls.__name__}.from_backbone"
             )
-        name, hub = pretrained_model_name_or_path, hub_options(options)
+        name, hub = model._source = pretrained_model_name_or_path, hub_options(options)
         model.load_extras(name, **hub)
         for file in CARD_FILES:
             with contextlib.suppress(OSError):  # a model need not have a card
-                model.card_files[file] = Path(cached_file(name, file, **hub)).read_bytes()
+                model.card_files[file] = model._stored_file(file).read_bytes()
         return (model, report) if wants_report else model
 
     def push_to_hub(

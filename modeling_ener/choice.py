@@ -20,7 +20,7 @@ class Bar(NamedTuple):
         return least is not None and candidate.probability >= least
 
 
-def guaranteed_bar(guarantees: Mapping[str, Any] | None, measure: str, target: float) -> Bar:
+def guaranteed_bar(guarantees: Mapping[str, Any] | None, measure: str, target: float, fast: str | None = None) -> Bar:
     """The bar for a target, from the thresholds that `ener calibrate` proved. One between two takes the stricter."""
     if not 0 < target <= 1:
         raise ValueError(f"{measure} must be above 0 and at most 1, not {target}")
@@ -29,6 +29,9 @@ def guaranteed_bar(guarantees: Mapping[str, Any] | None, measure: str, target: f
             f"a guaranteed {measure} holds only for text like the calibration data, so it needs your own: "
             "run `ener calibrate` on labelled text, and use the model that it saves"
         )
+    if (proved := guarantees.get("fast")) != fast:
+        mode = "without --fast" if proved is None else f"with --fast, in {proved}"
+        raise ValueError(f"this model's guarantees were proved {mode}: run it that way, or calibrate it as you run it")
     thresholds = {float(level): threshold for level, threshold in guarantees[measure].items()}
     if not (enough := [level for level in thresholds if level >= target]):
         best = f"the best that it can is {max(thresholds)}" if thresholds else "it can support none"

@@ -1,19 +1,11 @@
 """Early exit: words that are surely no entity leave the encoder part-way, and the others can still read them."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 SUITED_ENCODERS = ("bert", "roberta", "xlm-roberta", "camembert")  # their layers have the same parts
-
-
-class ExitStates(NamedTuple):
-    """For each token: its last state, the exit head's logits, and whether it went through every layer."""
-
-    states: Tensor
-    exit_logits: Tensor
-    stays: Tensor
 
 
 def encode_with_exit(
@@ -25,10 +17,11 @@ def encode_with_exit(
     attention_mask: Tensor,
     word_starts: Tensor,
     token_type_ids: Tensor | None = None,
-) -> ExitStates:
+) -> tuple[Tensor, Tensor, Tensor]:
     """Past `layer`, only the first tokens of words that `head` gives `threshold` of being an entity go on.
 
-    Without a threshold every token goes on, and the states are the encoder's own.
+    Without a threshold every token goes on, and the states are the encoder's own. Returns three vectors for each token:
+    its last state, the head's logits, and a flag for whether it went through every layer.
     """
     states = encoder.embeddings(inputs_embeds=embeddings, token_type_ids=token_type_ids)
     bias = (attention_mask[:, None, None] == 0).to(states.dtype) * -1e4
@@ -39,9 +32,9 @@ def encode_with_exit(
     if threshold is None:
         for block in upper:
             states = block(states, bias)
-        return ExitStates(states, logits, torch.ones_like(word_starts))
+        return states, logits, torch.ones_like(word_starts)[..., None]
     stays = word_starts & (logits.softmax(-1)[..., 1] >= threshold)
-    return ExitStates(_advance(upper, states, bias, stays), logits, stays)
+    return _advance(upper, states, bias, stays), logits, stays[..., None]
 
 
 def _advance(blocks: nn.ModuleList, states: Tensor, bias: Tensor, stays: Tensor) -> Tensor:

@@ -15,6 +15,7 @@ from .batching import window_tensors
 from .checkpoint import HUB_OPTIONS, SelfContainedModel, hub_options
 from .configuration import EvidentialConfig
 from .dirichlet import Dirichlet
+from .fast import FastEncoder
 from .loss import Loss
 from .origins import Origin, open_origin
 from .spans import Candidate, Span, any_nested
@@ -60,6 +61,7 @@ class EvidentialModel(SelfContainedModel):
         self.dropout = nn.Dropout(config.head_dropout)
         width = self.backbone.get_input_embeddings().embedding_dim
         self.case_embedding = InputHint(CASES, width) if config.case_embedding else None
+        self.fast_encoder: FastEncoder | None = None
 
     @classmethod
     def from_backbone(cls, name: str | os.PathLike[str], entity_types: Iterable[str], **settings: Any) -> Self:
@@ -140,7 +142,29 @@ class EvidentialModel(SelfContainedModel):
         """The arguments of `forward` for a training batch. Any noise in a row must come from its seed."""
         return self.inputs(windows, tokenizer) | self.targets(windows, entities)
 
+    def run_encoder(self, embeddings: Tensor, attention_mask: Tensor | None, **inputs: Tensor) -> tuple[Tensor, ...]:
+        """The part of `forward` that fast mode replaces. Its first output is the tokens' states."""
+        encoder = self.backbone.get_encoder() if self.needs_decoder else self.backbone
+        return (encoder(inputs_embeds=embeddings, attention_mask=attention_mask, **inputs)[0],)
+
+    def encoder_example(self, rows: int, tokens: int) -> dict[str, Tensor]:
+        """Arguments of `run_encoder` like those that it gets in fast mode. Each row has more padding than the last."""
+        places, table = torch.arange(tokens, device=self.device), self.get_input_embeddings()
+        ids = (places.expand(rows, -1) * 7919 + 5) % table.num_embeddings
+        lengths = tokens // torch.arange(1, rows + 1, device=self.device)
+        return {"embeddings": table(ids).detach(), "attention_mask": (places < lengths[:, None]).long()}
+
+    @property
+    def encoder_settings(self) -> tuple[Any, ...]:
+        """The config values that `run_encoder` depends on."""
+        return ()
+
     # What they share.
+
+    def train(self, mode: bool = True) -> Self:
+        if mode:  # it would keep the weights of before the training
+            self.fast_encoder = None
+        return super().train(mode)
 
     @property
     def pad_id(self) -> int:
@@ -159,8 +183,14 @@ class EvidentialModel(SelfContainedModel):
         return embeddings + self.case_embedding(nn.functional.one_hot(case_ids, CASES))
 
     def encode(self, embeddings: Tensor, attention_mask: Tensor | None, **inputs: Any) -> Tensor:
-        encoder = self.backbone.get_encoder() if self.needs_decoder else self.backbone
-        return self.dropout(encoder(inputs_embeds=embeddings, attention_mask=attention_mask, **inputs)[0])
+        return self.dropout(self.encoded(embeddings=embeddings, attention_mask=attention_mask, **inputs)[0])
+
+    def encoded(self, **inputs: Any) -> tuple[Tensor, ...]:
+        """`run_encoder`, or in fast mode its stand-in."""
+        fast = self.fast_encoder
+        if fast is None or set(fast.input_names) != {name for name, tensor in inputs.items() if tensor is not None}:
+            return self.run_encoder(**inputs)
+        return fast.run(*(inputs[name] for name in fast.input_names))
 
     def dirichlet(self, logits: Tensor) -> Dirichlet:
         return Dirichlet(logits, self.config.activation)

@@ -133,8 +133,7 @@ class DictionaryFusedBert(EvidentialForTokenClassification):
         embeddings = self.embed(input_ids, case_ids)
         if matches is not None and self.match_embedding is not None:
             embeddings = embeddings + self.match_embedding(matches)
-        has_segments = segment_ids is not None and getattr(self.config.backbone_config, "type_vocab_size", 0) > 1
-        types = {"token_type_ids": segment_ids} if has_segments else {}
+        types = {"token_type_ids": segment_ids} if segment_ids is not None and self._has_segments else {}
         words, logits, terms = self.tag(embeddings, attention_mask, first_tokens, labels, loss, **types)
         if terms is not None and labels is not None:
             if self.config.confusable_pairs:
@@ -146,6 +145,14 @@ class DictionaryFusedBert(EvidentialForTokenClassification):
                 errors = nn.functional.binary_cross_entropy_with_logits(claims, is_mention.float(), reduction="none")
                 terms["mention"] = self.config.mention_weight * _mean_over_words(errors, labels)
         return self.output(logits, terms)
+
+    def encoder_example(self, rows: int, tokens: int) -> dict[str, Tensor]:
+        example = super().encoder_example(rows, tokens)
+        return example | {"token_type_ids": example["attention_mask"].cumsum(1) % 2} if self._has_segments else example
+
+    @property
+    def _has_segments(self) -> bool:
+        return self.config.fusion != "positions" and getattr(self.config.backbone_config, "type_vocab_size", 0) > 1
 
     def save_extras(self, folder: Path) -> None:
         super().save_extras(folder)

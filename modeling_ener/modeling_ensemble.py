@@ -92,6 +92,9 @@ class EvidentialEnsemble(SelfContainedModel):
     def describe(self, name: str, **options: Any) -> dict[str, Any]:
         return self.leader.describe(name, **options)
 
+    def _encoding_parts(self) -> list[Any]:
+        return list(self.members)
+
     def save_extras(self, folder: Path) -> None:
         self.leader.save_extras(folder)
         self.config.tokenizer_check = self.leader.config.tokenizer_check

@@ -10,7 +10,7 @@ from transformers import PreTrainedModel
 
 from .batching import IGNORE, pad
 from .configuration import EvidentialConfig
-from .exits import SUITED_ENCODERS, ExitStates, encode_with_exit
+from .exits import SUITED_ENCODERS, encode_with_exit
 from .lattice import SCHEMES, TagLattice, lattice_of
 from .loss import Loss
 from .modeling import EvidentialModel, EvidentialOutput, at_tokens, word_counts
@@ -108,14 +108,14 @@ class EvidentialForTokenClassification(EvidentialModel):
         **inputs: Tensor,
     ) -> tuple[Tensor, Tensor, dict[str, Tensor] | None]:
         """Each word's state and logits, and the terms of the loss."""
-        if self.exit_head is None or attention_mask is None or first_tokens is None or not self.training:
+        uses_exit = self.exit_head is not None and (self.training or self.fast_encoder is not None)
+        if not uses_exit or attention_mask is None or first_tokens is None:
             words = at_tokens(self.encode(embeddings, attention_mask, **inputs), first_tokens)
             logits = self.classifier(words)
             return words, logits, self.loss_terms(logits, labels, loss)
         starts = (first_tokens[..., None] == torch.arange(embeddings.shape[1], device=embeddings.device)).any(1)
-        leaving = bool(torch.rand(()) < _EXIT_STEPS)
-        found = self.encode_with_exit(embeddings, attention_mask, starts, leaving=leaving, **inputs)
-        words, early, stays = (at_tokens(part, first_tokens) for part in (*found[:2], found.stays[..., None]))
+        found = self.encoded(embeddings=embeddings, attention_mask=attention_mask, word_starts=starts, **inputs)
+        words, early, stays = (at_tokens(part, first_tokens) for part in found)
         # A word that left shares the exit head's evidence for an entity evenly among the entity tags.
         is_entity = torch.tensor([tag != OUTSIDE for tag in self.lattice.tags[:-1]], device=early.device)
         spread = early[..., is_entity.long()] - is_entity * math.log(self.config.num_labels - 1)
@@ -126,10 +126,21 @@ class EvidentialForTokenClassification(EvidentialModel):
             terms["exit"] = _EXIT_WEIGHT * sum((loss or Loss())(self.dirichlet(early), wanted).values())
         return words, logits, terms
 
-    def encode_with_exit(self, *args: Tensor, leaving: bool = True, **inputs: Tensor) -> ExitStates:
-        threshold = self.config.exit_threshold if leaving else None
+    def run_encoder(self, embeddings: Tensor, attention_mask: Tensor | None, **inputs: Tensor) -> tuple[Tensor, ...]:
+        if self.exit_head is None or attention_mask is None or "word_starts" not in inputs:
+            return super().run_encoder(embeddings, attention_mask, **inputs)
+        leaving = not self.training or torch.rand(()) < _EXIT_STEPS
+        layer, threshold = self.config.exit_layer, self.config.exit_threshold if leaving else None
         encoder = self.backbone.base_model
-        return encode_with_exit(encoder, self.exit_head, self.config.exit_layer, threshold, *args, **inputs)
+        return encode_with_exit(encoder, self.exit_head, layer, threshold, embeddings, attention_mask, **inputs)
+
+    def encoder_example(self, rows: int, tokens: int) -> dict[str, Tensor]:
+        example = super().encoder_example(rows, tokens)
+        return example if self.exit_head is None else example | {"word_starts": example["attention_mask"] > 0}
+
+    @property
+    def encoder_settings(self) -> tuple[Any, ...]:
+        return self.config.exit_layer, self.config.exit_threshold
 
     def candidates(self, inputs: dict[str, Tensor], floor: float | None, **options: Any) -> list[list[Candidate]]:
         dirichlet = self.dirichlet(self(**inputs).logits.cpu().double())

@@ -55,4 +55,4 @@ def _bar(model: Any, given: Mapping[str, Any]) -> Bar:
     for name in (*_VOIDING, *model.call_options):
         if name != measure and name in given and given[name] is not False and given[name] not in ([], ["O"]):
             raise ValueError(f"`{measure}` cannot be guaranteed together with `{name}`: leave one of them out")
-    return guaranteed_bar(Calibration.of(model).guarantees, measure, given[measure])
+    return guaranteed_bar(Calibration.of(model).guarantees, measure, given[measure], model.fast_precision)

@@ -29,7 +29,9 @@ class EvidentialNerPipeline(Pipeline):
     _load_video_processor = False
     _load_feature_extractor = False
 
-    def __init__(self, model: Any, tokenizer: Any = None, task: str = "token-classification", **kwargs: Any) -> None:
+    def __init__(
+        self, model: Any, tokenizer: Any = None, task: str = "token-classification", fast: bool = False, **kwargs: Any
+    ) -> None:
         if not hasattr(model, "recognizer"):
             raise TypeError(f"{type(model).__name__} is not an evidential model: wrap it with modeling_ener.load()")
         if model.tokenizer is None:
@@ -39,6 +41,8 @@ class EvidentialNerPipeline(Pipeline):
         if isinstance(kwargs.get("device"), str):
             kwargs["device"] = _usable_device(kwargs["device"])
         super().__init__(model.eval(), model.tokenizer if tokenizer is None else tokenizer, task=task, **kwargs)
+        if fast:
+            model.make_fast()
         self._forward_params["batch_size"] = self._batch_size
         if "dictionary" in model.call_options and (names := self._forward_params.get("dictionary")) is not None:
             self._forward_params["dictionary"] = read_dictionary(names, model.config.entity_types)  # once for all calls

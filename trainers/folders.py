@@ -13,6 +13,7 @@ from transformers.trainer import TRAINER_STATE_NAME
 
 import modeling_ener
 from modeling_ener.checkpoint import CARD_FILES
+from modeling_ener.fast import GRAPH_FILE
 from modeling_ener.modeling_dictionary import DICTIONARY_FILE
 
 FOLD_PREFIX = "checkpoint-fold-"
@@ -20,7 +21,8 @@ _RUN_FILE = "checkpoint-run.sha256"
 _STAGING_PREFIX = ".saving-"
 _CONFIG = "config.json"
 _CODE = [path.name for path in Path(modeling_ener.__file__).parent.glob("*.py")]
-_MODEL_FILES = (_CONFIG, "model*.safetensors*", "tokenizer*.json", DICTIONARY_FILE, *CARD_FILES, *_CODE)
+_WEIGHTS = ("model*.safetensors*", GRAPH_FILE.format("*"))
+_MODEL_FILES = (_CONFIG, *_WEIGHTS, "tokenizer*.json", DICTIONARY_FILE, *CARD_FILES, *_CODE)
 
 
 def model_files(folder: Path) -> list[Path]:

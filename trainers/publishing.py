@@ -1,6 +1,7 @@
 """Turning any model that `load()` takes into a folder or a Hub repository that stands alone."""
 
 import os
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,18 @@ from .folders import check_free, save_model
 Name = str | os.PathLike[str]
 
 
-def export(model: Name | None, output: Name, *, overwrite: bool = False, **load_options: Any) -> None:
-    """Write a folder that runs with only torch and transformers. `None` is the default model."""
+def export(
+    model: Name | None, output: Name, *, fast: bool = False, overwrite: bool = False, **load_options: Any
+) -> None:
+    """Write a folder that runs with only torch and transformers. `None` is the default model.
+
+    With `fast`, the folder also holds the 8-bit encoder, so that fast mode need not convert it.
+    """
     check_free(Path(output), overwrite)
-    save_model(_with_card(model, **load_options), output, overwrite)
+    loaded = _with_card(model, **load_options)
+    if fast:
+        loaded.make_fast()
+    save_model(loaded, output, overwrite)
 
 
 def push(model: Name | None, repo_id: str, *, private: bool = True, **load_options: Any) -> str:
@@ -25,5 +34,7 @@ def push(model: Name | None, repo_id: str, *, private: bool = True, **load_optio
 
 def _with_card(name: Name | None, **load_options: Any) -> Any:
     model = load_model(name, **load_options)
+    if name is None:
+        model.card_files = {"README.md": (files("ener.model_cards") / "default.md").read_bytes()}
     model.card_files = model.card_files or card_files(model)
     return model

@@ -85,7 +85,7 @@ def calibrate(
     """
     if not 0.5 <= confidence < 1:
         raise ValueError(f"confidence must be at least 0.5 and less than 1, not {confidence}")
-    if unsaved := load_options.keys() - {*HUB_OPTIONS, "scheme", "device"}:
+    if unsaved := load_options.keys() - {*HUB_OPTIONS, "scheme", "device", "fast"}:
         raise ValueError(f"calibrate cannot use `{min(unsaved)}`: the saved model would not have it")
     check_free(Path(output), overwrite)
     records, name = read_corpus(data, split="validation"), name_of(data, "the calibration data")
@@ -106,7 +106,7 @@ def calibrate(
         )
     before = Evaluation(records, entities_of(ner, records, found), entity_types=types, name=name)
     after = Evaluation(records, _cross_validated(ner, records, found, groups), entity_types=types, name=name)
-    guarantees = prove(independent_groups(records, found), confidence)
+    guarantees = prove(independent_groups(records, found), confidence) | {"fast": ner.model.fast_precision}
     calibration = fit_calibration(records, found, f"{name} ({len(records):,} texts)")
     ner.model.config.calibration = asdict(replace(calibration, guarantees=guarantees))
     ner.model.card_files = card_files(ner.model, after)

@@ -90,8 +90,8 @@ def test_load_runs_no_code_from_the_folder(folder):
 
 @pytest.mark.parametrize("model_type", ["ener-tagger", "ener-invented-later"])
 def test_a_newer_format_is_refused(folder, model_type):
-    edit_json(folder / "config.json", lambda config: config.update(format_version=2, model_type=model_type))
-    with pytest.raises(ValueError, match=r"format 2.*upgrade ener"):
+    edit_json(folder / "config.json", lambda config: config.update(format_version=3, model_type=model_type))
+    with pytest.raises(ValueError, match=r"format 3.*upgrade ener"):
         modeling_ener.load(folder)
 
 

@@ -64,11 +64,11 @@ def tokenizer(kind="wordpiece", lower=False):
     return PreTrainedTokenizerFast(tokenizer_object=built, **SPECIAL)
 
 
-def save_backbone(folder, model_type="bert", kind=None, labels=None, lower=False, dropout=True):
+def save_backbone(folder, model_type="bert", kind=None, labels=None, lower=False, dropout=True, layers=1):
     """A random encoder or, given `labels`, a random stock NER checkpoint."""
     torch.manual_seed(0)
     words = tokenizer(kind or TOKENIZER_OF[model_type], lower)
-    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "max_position_embeddings": 200}
+    sizes = {"hidden_size": 32, "num_hidden_layers": layers, "num_attention_heads": 2, "max_position_embeddings": 200}
     sizes |= {
         "distilbert": {"hidden_dim": 64},
         "bart": {"decoder_layers": 1, "decoder_attention_heads": 2, "encoder_ffn_dim": 64, "decoder_ffn_dim": 64},
