@@ -40,6 +40,11 @@ def _model(parser: Parser) -> None:
 
 def _device(parser: Parser) -> None:
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    _fast(parser, "8-bit weights on a CPU (needs ener[fast]), half precision on a GPU")
+
+
+def _fast(parser: Parser, purpose: str) -> None:
+    parser.add_argument("--fast", action="store_true", default=None, help=purpose)
 
 
 def _labelled(parser: Parser) -> None:
@@ -87,7 +92,10 @@ def _predict(parser: Parser) -> None:
     parser.add_argument("texts", nargs="*", metavar="TEXT", help="texts to read (default: standard input)")
     parser.add_argument("--input", action="append", metavar="FILE", help="a text or JSON Lines file, or - for stdin")
     _texts(parser)
-    parser.add_argument("--format", choices=_FORMATS, default="table", help="(default: table)")
+    parser.add_argument("--format", choices=_FORMATS, help="(default: table, or jsonl with --output)")
+    parser.add_argument("--output", metavar="FILE", help="write here; the file appears when it is whole")
+    parser.add_argument("--resume", action="store_true", help="go on with a JSON Lines output that was cut short")
+    parser.add_argument("--overwrite", action="store_true", help="replace an output that is already there")
     bar = parser.add_mutually_exclusive_group()
     bar.add_argument("--min-score", type=float, metavar="P", help="leave out entities that score lower")
     bar.add_argument("--precision", type=float, metavar="P", help="guarantee that this share of the entities is right")
@@ -101,6 +109,7 @@ def _predict(parser: Parser) -> None:
 def _export(parser: Parser) -> None:
     _output(parser)
     _model(parser)
+    _fast(parser, "store the 8-bit encoder too, so that --fast need not convert it")
 
 
 def _train(parser: Parser) -> None:

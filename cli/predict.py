@@ -2,35 +2,82 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from itertools import chain, tee
+from pathlib import Path
+from typing import Any, TextIO
 
 from tqdm import tqdm
 
 from ener.corpora import Record
+from ener.corpora.output import check_output, whole_output
+from ener.eval.processes import SharedPipeline, is_launched, own_device
 from modeling_ener.choice import GUARANTEES
+from modeling_ener.digests import digest_of
 
 from . import options
 from .formats import WRITERS
 
 
 def run(args: Namespace) -> None:
-    if (args.near_misses or args.recall or args.coverage) and args.format in ("conll", "doccano", "label-studio"):
-        raise ValueError(f"the {args.format} format cannot hold near misses: use --format jsonl")
+    args.format = args.format or ("jsonl" if args.output else "table")
+    args.device = args.device or own_device()
+    _check(args)
     sources = args.input or ([] if args.texts else ["-"])
     if "-" in sources and sys.stdin.isatty():
         if not args.input:
             raise ValueError("give some text, or --input FILE, or pipe text in")
         args.batch_size = 1  # someone is typing, and waits for each answer
-    records, to_read = tee(chain(map(Record, args.texts), options.texts(args, sources)))
+    records = chain(map(Record, args.texts), options.texts(args, sources))
     ner = options.pipeline(args, **options.given(args, "min_score", "near_misses", *GUARANTEES))
+    if not is_launched():
+        _write(args, ner, records, partial(_alone, ner))
+        return
+    with SharedPipeline.joined(ner) as shared:
+        if shared.is_first:
+            _write(args, ner, records, shared)
+        else:
+            shared.serve()
+
+
+def _check(args: Namespace) -> None:
+    if (args.near_misses or args.recall or args.coverage) and args.format in ("conll", "doccano", "label-studio"):
+        raise ValueError(f"the {args.format} format cannot hold near misses: use --format jsonl")
+    if args.resume and not (args.output and args.format == "jsonl"):
+        raise ValueError("--resume needs --output FILE, in the jsonl format")
+    if args.output:
+        check_output(Path(args.output), args.resume, args.overwrite)
+
+
+def _alone(ner: Any, records: Iterator[Record], **arguments: Any) -> Any:
+    return ner((record.model_input for record in records), **arguments)
+
+
+def _write(args: Namespace, ner: Any, records: Iterator[Record], find: Callable[..., Any]) -> None:
     quality = ner.quality_meter(**options.given(args, "review_below"))
-    pairs = zip(records, ner((record.model_input for record in to_read), quality=quality), strict=True)
-    # Results on the same screen show the progress themselves.
-    hidden = not options.shows_progress() or sys.stdout.isatty()
-    WRITERS[args.format](tqdm(pairs, unit=" texts", smoothing=0, delay=1, disable=hidden), sys.stdout)
-    sys.stdout.flush()
+    with _output(args, ner, records) as (out, done):
+        if done:
+            print(f"Going on after {done:,} texts, which the summary leaves out.", file=sys.stderr)
+        to_write, to_read = tee(records)
+        pairs = zip(to_write, find(to_read, quality=quality), strict=True)
+        # Results on the same screen show the progress themselves.
+        hidden = not options.shows_progress() or out.isatty()
+        WRITERS[args.format](tqdm(pairs, unit=" texts", initial=done, smoothing=0, delay=1, disable=hidden), out)
+        out.flush()
     print(quality, file=sys.stderr)
     for measure, target in options.given(args, *GUARANTEES).items():
         confidence = ner.model.config.calibration["guarantees"]["confidence"]
         promise = f"On text like the calibration data, {measure} is at least {target}, at confidence {confidence}."
         print(promise, file=sys.stderr)
+
+
+def _output(args: Namespace, ner: Any, records: Iterator[Record]) -> AbstractContextManager[tuple[TextIO, int]]:
+    if not args.output:
+        return nullcontext((sys.stdout, 0))
+    model, call = ner.model, ner.call_options()
+    names = call.of_model.get("dictionary")
+    settings = options.given(args, "format", "window", "stride", "num_beams", "min_score")
+    run = digest_of(model, model.config.calibration, model.fast_precision, call.bar, settings, names and names.digest())
+    return whole_output(Path(args.output), run, records if args.resume else None)

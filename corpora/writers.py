@@ -29,10 +29,14 @@ _TYPE_WIDTH = 12
 def write_jsonl(pairs: Pairs, out: TextIO) -> None:
     """Each record with its other fields, and `entities` set to the predictions."""
     for record, entities in pairs:
-        fields = {**record.fields, **record.model_input, "entities": entities}
-        if isinstance(fields.get("text"), str):
-            fields["text"] = record.text  # the text that the offsets index
-        print(json_line(fields), file=out, flush=True)
+        print(record_line(record, entities), file=out, flush=True)
+
+
+def record_line(record: Record, entities: Entities) -> str:
+    fields = {**record.fields, **record.model_input, "entities": entities}
+    if isinstance(fields.get("text"), str):
+        fields["text"] = record.text  # the text that the offsets index
+    return json_line(fields)
 
 
 def json_line(value: object) -> str:

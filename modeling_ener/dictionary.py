@@ -1,6 +1,7 @@
 """Names and their types, and finding them among a text's words."""
 
 import gzip
+import hashlib
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
@@ -111,13 +112,19 @@ class Dictionary:
         key = key_of(name)
         return sorted({(*entry, names.own) for names in self.lists for entry in names.entries(key)})
 
+    def digest(self) -> str:
+        return hashlib.sha256(self._as_bytes()).hexdigest()
+
     def save(self, path: Path) -> None:
+        path.write_bytes(gzip.compress(self._as_bytes(), 3, mtime=0))
+
+    def _as_bytes(self) -> bytes:
         """Each list is a paragraph: a line with its kind and types, and then its entries."""
         paragraphs = (
             "\n".join(["\t".join(["own" if names.own else "scraped", *sorted(names.labels)]), *names.lines])
             for names in self.lists
         )
-        path.write_bytes(gzip.compress("\n\n".join(paragraphs).encode(errors="surrogatepass"), 3, mtime=0))
+        return "\n\n".join(paragraphs).encode(errors="surrogatepass")
 
     @classmethod
     def load(cls, path: Path) -> "Dictionary":

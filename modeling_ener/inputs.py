@@ -38,9 +38,9 @@ def _from_words(item: Any, delimiter: str) -> Text:
     return Text(delimiter.join(words), joined_offsets(words, delimiter))
 
 
-def chunks(texts: Iterable[Text], one_by_one: bool = False) -> Iterator[list[Text]]:
-    """Runs of texts: long enough to sort into full batches, short enough to keep memory flat."""
-    chunk: list[Text] = []
+def chunks(texts: Iterable[Any], one_by_one: bool = False) -> Iterator[list[Any]]:
+    """Runs of things with a `text`: long enough to sort into full batches, short enough to keep memory flat."""
+    chunk: list[Any] = []
     characters = 0
     for text in texts:
         chunk.append(text)
