@@ -6,11 +6,13 @@ python benchmarks/default_recipe.py DATA WORK
 import sys
 from pathlib import Path
 
+from default_adapter import pack
 from default_data import write_data
 
 from ener.cli.main import main as ener
 
 ENCODER = "FacebookAI/roberta-base"
+REVISION = "e2da8e2f811d1448a5b465c236feacd80ffbac7b"
 RANK = 32
 FLAGS = f"""
     --backbone {ENCODER} --lora-rank {RANK} --exit-layer 3 --augment 0.3
@@ -27,6 +29,7 @@ def main(data: Path, work: Path) -> None:
         files = [work / "train.jsonl", "--dev", work / "dev.jsonl", "--dictionary", work / "scraped.tsv"]
         if ener(["train", *map(str, files), "--output", str(work / "model"), "--resume", *FLAGS.split()]):
             sys.exit(1)
+    pack(work / "model", ENCODER, REVISION, RANK, Path(__file__).parents[1] / "modeling_ener")
 
 
 if __name__ == "__main__":

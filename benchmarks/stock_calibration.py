@@ -1,6 +1,6 @@
-"""Refit the calibration that ships for the default model, on CoNLL-2003 dev and a corrupted copy of it.
+"""Refit the calibration that ships for `dslim/bert-base-NER`, on CoNLL-2003 dev and a corrupted copy of it.
 
-python benchmarks/default_calibration.py DATA
+python benchmarks/stock_calibration.py DATA
 """
 
 import json
@@ -8,23 +8,25 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
+from common import STOCK
+
 import modeling_ener
 from ener.corpora import read_corpus
 from ener.eval.predictions import find_candidates
 from ener.trainers.calibrating import fit_calibration, with_corrupted
 
-TARGET = Path(__file__).parents[1] / "modeling_ener" / "default_model.json"
+TARGET = Path(__file__).parents[1] / "modeling_ener" / "stock_model.json"
 
 
 def main(data: Path) -> None:
     records = with_corrupted(read_corpus(data / "conll2003" / "dev.conll"))
-    found = find_candidates(modeling_ener.load(), records)
+    found = find_candidates(modeling_ener.load(STOCK), records)
     calibration = fit_calibration(
         records, found, "CoNLL-2003 dev (English news) and a corrupted copy of it", len(records) // 2
     )
-    default = json.loads(TARGET.read_text(encoding="utf-8"))
-    default["settings"]["calibration"] = asdict(calibration)
-    TARGET.write_text(json.dumps(default, indent=2) + "\n", encoding="utf-8")
+    known = json.loads(TARGET.read_text(encoding="utf-8"))
+    known["settings"]["calibration"] = asdict(calibration)
+    TARGET.write_text(json.dumps(known, indent=2) + "\n", encoding="utf-8")
     print(calibration)
 
 
