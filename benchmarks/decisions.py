@@ -1,4 +1,4 @@
-"""Guarantees, calibration, quality without labels and the audit, with the default model.
+"""Guarantees, calibration, quality without labels and the audit, with `dslim/bert-base-NER`.
 
 python benchmarks/decisions.py DATA [PART]...
 
@@ -8,14 +8,14 @@ The audit is compared with cleanlab, which must be installed.
 import sys
 import tempfile
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from random import Random
 from typing import Any
 
 import numpy as np
-from common import measures, report
-from default_model import Stock
+from common import STOCK, measures, report
+from stock_weights import Stock
 
 import modeling_ener
 from ener.corpora import Record, read_corpus
@@ -39,7 +39,7 @@ TARGETS = {
     "twitter": {"precision": (0.7, 0.8), "recall": (0.6, 0.8), "coverage": (0.8, 0.9)},
 }
 SPLITS, CALIBRATION_SIZE = 200, 1000
-default_model = cache(modeling_ener.load)
+stock_model = cache(partial(modeling_ener.load, STOCK))
 
 
 def read(data: Path, name: str, split: str) -> list[Record]:
@@ -49,7 +49,7 @@ def read(data: Path, name: str, split: str) -> list[Record]:
 @cache
 def found_in(data: Path, name: str) -> tuple[list[Record], list[Any]]:
     records = read(data, name, "test")[: 1000 if name == "bc5cdr" else None]
-    return records, find_candidates(default_model(), records, THRESHOLDS[0])
+    return records, find_candidates(stock_model(), records, THRESHOLDS[0])
 
 
 def outcome(measure: str, target: float, threshold: float, rows: dict[str, np.ndarray]) -> dict[str, float]:
@@ -95,17 +95,17 @@ def guarantees(data: Path) -> None:
 
 def calibration(data: Path) -> None:
     records, found = found_in(data, "twitter")
-    report("decisions", "twitter, as shipped", measures(records, entities_of(default_model(), records, found)))
+    report("decisions", "twitter, as shipped", measures(records, entities_of(stock_model(), records, found)))
     errors = []
     for seed in range(5):
         with tempfile.TemporaryDirectory() as folder:
-            calibrate(None, Random(seed).sample(read(data, "twitter", "train"), 300), folder)
+            calibrate(STOCK, Random(seed).sample(read(data, "twitter", "train"), 300), folder)
             errors.append(measures(records, entities_of(modeling_ener.load(folder), records, found))["ece"])
     report("decisions", "twitter, calibrated on 300", {"ece": np.mean(errors), "each_sample": errors})
 
 
 def quality(data: Path) -> None:
-    ner = default_model()
+    ner = stock_model()
     for name in ("conll2003", "conll2003-typos", "wikigold", "twitter", "bc5cdr"):
         records, found = found_in(data, name)
         options = ner.call_options(quality=(meter := ner.quality_meter()))
@@ -135,7 +135,7 @@ def corrupted(record: Record, types: list[str], random: Random) -> tuple[Record,
 def wrong_labels(data: Path) -> None:
     from cleanlab.token_classification.filter import find_label_issues
 
-    ner, random = default_model(), Random(0)
+    ner, random = stock_model(), Random(0)
     pairs = [corrupted(r, ner.model.config.entity_types, random) for r in read(data, "conll2003", "validation")]
     records = [record for record, _ in pairs]
     planted = {record.source: {word for a, b, _ in spans for word in range(a, b)} for record, spans in pairs}

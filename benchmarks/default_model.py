@@ -1,92 +1,81 @@
-"""The default model against the same weights read the stock way, on the test sets.
+"""The default model on the test sets, in full and in fast mode, beside `dslim/bert-base-NER`.
 
-python benchmarks/default_model.py DATA
+python benchmarks/default_model.py DATA [PART]...
 """
 
 import sys
 from dataclasses import replace
 from pathlib import Path
+from random import Random
+from typing import Any
 
-import numpy as np
-import torch
-from common import STOCK, documents, measures, report
-from scipy.optimize import minimize_scalar
-from transformers import AutoModelForTokenClassification, AutoTokenizer
+from common import documents, measures, report
+from four_types import in_four_types
+from stock_weights import TEST_SETS, Stock
 
 import modeling_ener
 from ener.corpora import Record, read_corpus
-from ener.eval import judge, predict
-from modeling_ener.batching import length_sorted_batches
-from modeling_ener.kernels import fastest_kernels
-from modeling_ener.tags import parse_tags, spans_to_tags, tags_to_spans
-from modeling_ener.words import in_words, joined_offsets
+from ener.corpora.augmentation import Corrupter
+from ener.eval import judge, measure, predict
+from ener.eval.measures import shift_detection
 
-TEST_SETS = ("conll2003", "conll2003-typos", "conll2003-oov", "wikigold")
+UNSEEN_DOMAINS = ("crossner-ai", "wnut17")
 
 
-class Stock:
-    """Each word gets the best tag of its first piece, and an entity the mean of its words' probabilities."""
-
-    def __init__(self) -> None:
-        self.tokenizer = AutoTokenizer.from_pretrained(STOCK)
-        self.model = AutoModelForTokenClassification.from_pretrained(STOCK)
-
-    def fit_temperature(self, dev: list[Record]) -> float:
-        logits = torch.cat(self.logits(dev))
-        tags = (spans_to_tags(in_words(r.entities, joined_offsets(r.tokens)), len(r.tokens)) for r in dev)
-        gold = torch.tensor([self.model.config.label2id[tag] for row in tags for tag in row])
-        fit = minimize_scalar(lambda t: torch.nn.functional.cross_entropy(logits / t, gold).item(), bounds=(0.5, 5))
-        return float(fit.x)
-
-    @torch.no_grad()
-    def logits(self, records: list[Record]) -> list[torch.Tensor]:
-        encoded = self.tokenizer([list(record.tokens) for record in records], is_split_into_words=True)
-        rows = {}
-        for batch in length_sorted_batches([len(ids) for ids in encoded["input_ids"]], 2048):
-            inputs = self.tokenizer.pad({"input_ids": [encoded["input_ids"][i] for i in batch]}, return_tensors="pt")
-            with fastest_kernels(self.model.device):
-                logits = self.model(**inputs).logits
-            for index, row in zip(batch, logits, strict=True):
-                firsts = (encoded.word_to_tokens(index, word) for word in range(len(records[index].tokens)))
-                rows[index] = row[[tokens.start if tokens else 0 for tokens in firsts]]
-        return [rows[index] for index in range(len(records))]
-
-    def entities(self, record: Record, logits: torch.Tensor, temperature: float) -> list[dict]:
-        names, words = self.model.config.id2label, joined_offsets(record.tokens)
-        tags = parse_tags(names.values())
-        probability, best = (logits / temperature).softmax(-1).max(-1)
-        return [
-            {
-                "start": words[a][0],
-                "end": words[b - 1][1],
-                "entity_group": label,
-                "score": probability[a:b].mean().item(),
-            }
-            for a, b, label in tags_to_spans(tags[names[tag]] for tag in best.tolist())
-        ]
+def measured(name: str, ner: Any, records: list[Record], familiar: Any = None) -> Any:
+    quality = ner.quality_meter()
+    outcomes = judge(records, predict(ner, records, quality=quality))
+    figures = measure(outcomes) | shift_detection(familiar or outcomes, outcomes)
+    figures |= {key: getattr(quality, key) for key in ("expected_precision", "mean_uncertainty", "unlike_calibration")}
+    report("default_model", name, figures)
+    return outcomes
 
 
-def main(data: Path) -> None:
-    ner, stock = modeling_ener.load(), Stock()
-    fitted = stock.fit_temperature(read_corpus(data / "conll2003" / "dev.conll"))
+def on_test_sets(data: Path, mode: str, ner: Any) -> None:
+    familiar = None
     for name in TEST_SETS:
-        records = read_corpus(data / name / "test.conll")
-        found, logits = predict(ner, records), stock.logits(records)
-        outcomes = judge(records, found)
-        sides = {"right": outcomes.correct, "wrong": ~outcomes.correct}
-        spread = {
-            side: np.quantile(outcomes.uncertainty[rows], [0.1, 0.5, 0.9]).tolist() for side, rows in sides.items()
-        }
-        report("default_model", f"{name} ours", measures(records, found) | {"uncertainty_deciles_1_5_9": spread})
-        for variant, temperature in {"stock": 1.0, "temperature": fitted}.items():
-            found = [stock.entities(*pair, temperature) for pair in zip(records, logits, strict=True)]
-            report("default_model", f"{name} {variant}", measures(records, found) | {"temperature": temperature})
+        outcomes = measured(f"{name} {mode}", ner, in_four_types(data / name, "test"), familiar)
+        familiar = familiar or outcomes
 
-    sentences = [replace(record, tokens=None) for record in read_corpus(data / "conll2003" / "test.conll")]
-    forms = {"sentences": sentences, "documents": documents(sentences), "one-line documents": documents(sentences, " ")}
-    for form, records in forms.items():
-        report("default_model", f"conll2003 as raw {form}", measures(records, predict(ner, records)))
 
+def full(data: Path) -> None:
+    on_test_sets(data, "full", modeling_ener.load())
+
+
+def fast(data: Path) -> None:
+    on_test_sets(data, "fast", modeling_ener.load(fast=True))
+
+
+def without_exit() -> Any:
+    ner = modeling_ener.load()
+    ner.model.exit_head = None
+    ner.model.make_fast()
+    return ner
+
+
+def eight_bits(data: Path) -> None:
+    on_test_sets(data, "8 bits", without_exit())
+
+
+def other_text(data: Path) -> None:
+    ner, stock, lower = modeling_ener.load(), Stock(), Corrupter([], {"lower": 1})
+    sets = {name: in_four_types(data / name, "test") for name in ("twitter", *UNSEEN_DOMAINS)}
+    sets["lower case"] = [lower(record, Random(0)) for record in in_four_types(data / "conll2003", "test")]
+    for name, records in sets.items():
+        measured(f"{name} full", ner, records)
+        found = [stock.entities(*pair, 1.0) for pair in zip(records, stock.logits(records), strict=True)]
+        report("default_model", f"{name} stock", measures(records, found))
+    measured("bc5cdr full", ner, read_corpus(data / "bc5cdr" / "test.conll")[:500])
+
+
+def whole_documents(data: Path) -> None:
+    ner, sentences = modeling_ener.load(), [replace(r, tokens=None) for r in in_four_types(data / "conll2003", "test")]
+    measured("documents full", ner, documents(sentences))
+    measured("one-line documents full", ner, documents(sentences, " "))
+
+
+PARTS = {part.__name__: part for part in (full, fast, eight_bits, other_text, whole_documents)}
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    for part_name in sys.argv[2:] or PARTS:
+        PARTS[part_name](Path(sys.argv[1]))

@@ -1,34 +1,37 @@
-"""The dictionary model on MultiCoNER English: the paper's ablation, swapped dictionaries and the ensemble.
+"""The dictionary paper's Tables 1 to 3 on MultiCoNER English, with swapped dictionaries and the ensemble.
 
-python benchmarks/dictionary.py DATA MODELS [RUN]...
+python benchmarks/dictionary.py DATA MODELS [--preset small|paper] [--only PART...]
 
 The corpus has no public test split here, so dev is the test, and checkpoints are chosen on a slice of train.
 """
 
 import json
-import sys
+from functools import cache, partial
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from common import measures, report, trained
+from presets import Experiment, from_command_line
 
 import modeling_ener
-from ener.corpora import Record, read_corpus, read_names
+from ener.corpora import Record, read_names
 from ener.eval import predict
 from modeling_ener import Dictionary
 from modeling_ener.dictionary import fold
 from modeling_ener.fusion import longest
 from modeling_ener.words import split_words
 
+CORPUS = "multiconer-en"
 RUNS: dict[str, dict[str, Any]] = {
     "plain": {"architecture": "tagger", "dictionary": None},
     "full": {},
     "dictionary only": {"settings": {"mention_weight": 0, "confusable_pairs": []}},
     "with mention head": {"settings": {"confusable_pairs": []}},
     "second segment": {"settings": {"fusion": "segment"}},
-    "ensemble": {"folds": 3},
+    "ensemble": {},
 }
+UP = ("she watched up with her children last night .", "she walked up the hill with her children .")
 
 
 def lookup(dictionary: Dictionary, record: Record) -> list[dict]:
@@ -42,37 +45,67 @@ def lookup(dictionary: Dictionary, record: Record) -> list[dict]:
     ]
 
 
-def swap(ner: Any, dev: list[Record]) -> None:
-    """Other dictionaries at run time. The dev set's own names are an upper bound on what any list can give."""
-    names = sorted({(record.text[start:end], label) for record in dev for start, end, label in record.entities})
-    public, types, random = ner.model.dictionary, ner.model.config.entity_types, Random(0)
+@cache
+def public_lists(data: Path) -> dict[str, Dictionary]:
+    paths = sorted((data / "gazetteers").glob("*.tsv*"))
+    return {path.name.partition(".")[0]: read_names(path, own=False) for path in paths}
+
+
+def pipeline(experiment: Experiment, name: str) -> Any:
+    preset, folder = experiment.preset, experiment.models / f"multiconer {name}".replace(" ", "-")
+    options = {
+        "architecture": "dictionary",
+        "dictionary": sum(public_lists(experiment.data).values(), Dictionary()),
+        "folds": preset.folds if name == "ensemble" else None,
+        **preset.recipes["dictionary"],
+    }
+    return modeling_ener.load(trained(experiment.read(CORPUS, "train"), folder, **options | RUNS[name]))
+
+
+def variant(name: str, experiment: Experiment) -> None:
+    """A row of Table 2."""
+    ner, dev = pipeline(experiment, name), experiment.read(CORPUS, "dev")
+    held_out = json.loads(ner.model.card_files["evaluation.json"])["f1"]
+    report(experiment.results("dictionary"), name, measures(dev, predict(ner, dev)) | {"held_out_f1": held_out})
+
+
+def swap(experiment: Experiment) -> None:
+    """Table 3, without retraining. The dev set's own names are an upper bound on what any list can give."""
+    ner, dev, results = pipeline(experiment, "full"), experiment.read(CORPUS, "dev"), experiment.results("dictionary")
+    mentions = [(record.text[start:end], label) for record in dev for start, end, label in record.entities]
+    names, types, random = sorted(set(mentions)), ner.model.config.entity_types, Random(0)
     mistyped = [
         (name, random.choice([other for other in types if other != label]) if random.random() < 0.1 else label)
         for name, label in names
     ]
-    mentions = [(record.text[start:end], label) for record in dev for start, end, label in record.entities]
-    covered = sum(label in {entry[0] for entry in public.lookup(name)} for name, label in mentions)
-    report("dictionary", "public lists", {"entries": len(public), "coverage": covered / len(mentions)})
-    report("dictionary", "lookup, public lists", measures(dev, [lookup(public, record) for record in dev]))
-    report("dictionary", "full, no dictionary", measures(dev, predict(ner, dev, replace_dictionary=True)))
-    for name, added in {"dev names": Dictionary(names), "dev names, a tenth mistyped": Dictionary(mistyped)}.items():
-        report("dictionary", f"full, {name}", measures(dev, predict(ner, dev, dictionary=added)))
-        report("dictionary", f"lookup, {name}", measures(dev, [lookup(added, record) for record in dev]))
+    scraped = {"no dictionary": Dictionary(), **public_lists(experiment.data), "public lists": ner.model.dictionary}
+    added = {"dev names": Dictionary(names), "dev names, a tenth mistyped": Dictionary(mistyped)}
+    for name, dictionary in (scraped | added).items():
+        covered = sum(label in {entry[0] for entry in dictionary.lookup(text)} for text, label in mentions)
+        found = predict(ner, dev, dictionary=dictionary, replace_dictionary=name in scraped)
+        figures = {"entries": len(dictionary), "coverage": covered / len(mentions), "f1": measures(dev, found)["f1"]}
+        figures["lookup_f1"] = measures(dev, [lookup(dictionary, record) for record in dev])["f1"]
+        report(results, f"swap, {name}", figures)
+    found = ner(UP, dictionary={"Up": "CW"}, near_misses=True)
+    scores = [
+        max((e["score"] for e in own if (e["word"], e["entity_group"]) == ("up", "CW")), default=0) for own in found
+    ]
+    report(results, "the film Up", dict(zip(UP, scores, strict=True)))
 
 
-def main(data: Path, models: Path, names: list[str]) -> None:
-    corpus = data / "multiconer-en"
-    dev = read_corpus(corpus / "dev.conll")
-    public = read_names(sorted((data / "gazetteers").glob("*.tsv*")))
-    recipe = {"architecture": "dictionary", "dictionary": public, "num_train_epochs": 2}
-    for name in names or RUNS:
-        folder = models / f"multiconer {name}".replace(" ", "-")
-        ner = modeling_ener.load(trained(corpus / "train.conll", folder, **recipe | RUNS[name]))
-        held_out = json.loads((folder / "evaluation.json").read_text())["f1"]
-        report("dictionary", name, measures(dev, predict(ner, dev)) | {"held_out_f1": held_out})
-        if name == "full":
-            swap(ner, dev)
+def encoders(experiment: Experiment) -> None:
+    """Table 1: plain taggers."""
+    preset, dev = experiment.preset, experiment.read(CORPUS, "dev")
+    train = experiment.read(CORPUS, "train", preset.costly_train_size)
+    for encoder in preset.encoders:
+        folder = experiment.models / f"multiconer-{Path(encoder).name}"
+        ner = modeling_ener.load(trained(train, folder, **preset.recipes["encoders"] | {"backbone": encoder}))
+        report(experiment.results("dictionary"), f"encoder, {Path(encoder).name}", measures(dev, predict(ner, dev)))
 
+
+PARTS = {name: partial(variant, name) for name in RUNS} | {"swap": swap, "encoders": encoders}
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
+    chosen, part_names = from_command_line(__doc__, PARTS)
+    for part_name in part_names:
+        PARTS[part_name](chosen)

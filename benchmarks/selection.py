@@ -1,59 +1,73 @@
-"""Labelling 5.5% of CoNLL-2003 train, chosen in two rounds after a random start, against choosing at random.
+"""E-NER's Tables 6 and 7: labelling a small share of a corpus, chosen in two rounds after a random start.
 
-python benchmarks/selection.py DATA MODELS [METHOD]...
+python benchmarks/selection.py DATA MODELS [--preset small|paper] [--only METHOD...]
 """
 
-import sys
+from bisect import bisect_left
+from functools import partial
 from itertools import accumulate
-from pathlib import Path
 from random import Random
 from typing import Any
 
 from common import measures, report, trained
+from presets import Experiment, from_command_line
 
 import modeling_ener
-from ener.corpora import Record, read_corpus
+from ener.corpora import Record
 from ener.eval import predict
 from ener.trainers import select
 
-SIZES = (150, 400, 772)  # the sentences labelled by the end of each round
-SEEDS = {"uncertainty": (0, 1, 2), "entropy": (0,), "mc-dropout": (0,)}
-RECIPE = {"per_device_train_batch_size": 16, "learning_rate": 3e-4, "save_strategy": "no"}
+# The sentences labelled by the end of each round: 5.5% of CoNLL-2003, and 3% of OntoNotes.
+SIZES = {"conll2003": (150, 400, 772), "ontonotes": (350, 930, 1800)}
+TESTS = {"conll2003": ("conll2003", "wikigold"), "ontonotes": ("ontonotes",)}
+MIN_STEPS = 240  # for the first rounds, whose epochs are short
 
 
 def words_in(records: list[Record]) -> int:
     return sum(len(record.tokens) for record in records)
 
 
-def main(data: Path, models: Path, methods: list[str]) -> None:
-    pool = read_corpus(data / "conll2003" / "train.conll")
-    dev = Random(0).sample(read_corpus(data / "conll2003" / "dev.conll"), 200)  # for calibration only
-    tests = {name: read_corpus(data / name / "test.conll") for name in ("conll2003", "wikigold")}
+def compare(experiment: Experiment, corpus: str, method: str, seed: int) -> None:
+    sizes, pool, recipe = SIZES[corpus], experiment.read(corpus, "train"), experiment.preset.recipes["selection"]
+    dev = experiment.read(corpus, "dev", 200)  # for calibration only
 
-    def model(name: str, labelled: list[Record], seed: int) -> Any:
-        folder = models / "selection" / f"{name}-{len(labelled)}-{seed}"
-        steps = max(5 * len(labelled) // 16, 240)  # five epochs, and more for the first rounds
-        return modeling_ener.load(trained(labelled, folder, dev=dev, seed=seed, max_steps=steps, **RECIPE))
+    def steps_for(labelled: list[Record]) -> int:
+        return max(recipe["num_train_epochs"] * len(labelled) // recipe["per_device_train_batch_size"], MIN_STEPS)
 
-    def measure(name: str, labelled: list[Record], seed: int) -> None:
-        ner = model(name, labelled, seed)
+    def model(name: str, labelled: list[Record], steps: int | None = None) -> Any:
+        folder = experiment.models / f"selection-{corpus}" / f"{name}-{len(labelled)}-{seed}"
+        options = {"max_steps": steps or steps_for(labelled), **recipe}
+        return modeling_ener.load(trained(labelled, folder, dev=dev, seed=seed, **options))
+
+    def measure(name: str, labelled: list[Record], steps: int | None = None) -> None:
+        ner, tests = model(name, labelled, steps), {test: experiment.read(test, "test") for test in TESTS[corpus]}
         scores = {f"{test} f1": measures(records, predict(ner, records))["f1"] for test, records in tests.items()}
-        report("selection", f"{name}, seed {seed}", {"sentences": len(labelled), "words": words_in(labelled)} | scores)
+        counts = {"sentences": len(labelled), "words": words_in(labelled)}
+        report(experiment.results("selection"), f"{corpus} {name}, seed {seed}", counts | scores)
 
-    for method in methods or SEEDS:
-        for seed in SEEDS[method]:
-            shuffled = Random(seed).sample(pool, len(pool))
-            labelled, name = shuffled[: SIZES[0]], "random"
-            for size in SIZES[1:]:
-                ner, count = model(name, labelled, seed), size - len(labelled)
-                chosen = select(ner, pool, count, method=method, labelled=labelled, seed=seed)
-                labelled, name = labelled + [record for record, _ in chosen], method
-            measure(method, labelled, seed)
-            if method == "uncertainty":
-                totals, twice = accumulate(len(record.tokens) for record in shuffled), 2 * words_in(labelled)
-                measure("random", shuffled[: SIZES[-1]], seed)
-                measure("random with twice the words", shuffled[: sum(total < twice for total in totals) + 1], seed)
+    shuffled = Random(seed).sample(pool, len(pool))
+    labelled, name = shuffled[: sizes[0]], "random"
+    for size in sizes[1:]:
+        chosen = select(model(name, labelled), pool, size - len(labelled), method=method, labelled=labelled, seed=seed)
+        labelled, name = labelled + [record for record, _ in chosen], method
+    measure(method, labelled)
+    if method == "uncertainty":
+        totals = list(accumulate(len(record.tokens) for record in shuffled))
+        twice = shuffled[: bisect_left(totals, 2 * words_in(labelled)) + 1]
+        measure("random", shuffled[: sizes[-1]])
+        measure("random with twice the words", twice)
+        measure("uncertainty for as many steps", labelled, steps_for(twice))
 
+
+def selecting(method: str, experiment: Experiment) -> None:
+    for corpus in experiment.corpora:
+        for seed in experiment.preset.seeds[: None if method == "uncertainty" else experiment.preset.side_seeds]:
+            compare(experiment, corpus, method, seed)
+
+
+PARTS = {method: partial(selecting, method) for method in ("uncertainty", "entropy", "mc-dropout")}
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
+    chosen_experiment, names = from_command_line(__doc__, PARTS)
+    for part_name in names:
+        PARTS[part_name](chosen_experiment)

@@ -24,7 +24,6 @@ RUNS: dict[str, tuple[str, dict[str, Any]]] = {
     "tagger": ("conll2003", {}),
     "tagger-softmax": ("conll2003", {"loss": "softmax"}),
     "tagger-augment-0": ("conll2003", {"augment": 0}),
-    "tagger-augment-0.3": ("conll2003", {"augment": 0.3}),
     "span": ("conll2003", {"architecture": "span"}),
     "pointer": ("conll2003", {"architecture": "pointer", "backbone": BART, "num_train_epochs": 2}),
     "crossner-music": ("crossner-music", {}),
@@ -42,10 +41,15 @@ def dev_sets(data: Path) -> dict[str, list[Record]]:
     return {"dev": dev, "corrupted dev": with_corrupted(dev)[len(dev) :], "twitter dev": twitter}
 
 
+def model_folder(data: Path, models: Path, name: str) -> Path:
+    corpus, changes = RUNS[name]
+    return trained(data / corpus, models / name, **changes)
+
+
 def main(data: Path, models: Path, names: list[str]) -> None:
     for name in names or RUNS:
         corpus, changes = RUNS[name]
-        ner = modeling_ener.load(trained(data / corpus, models / name, **changes))
+        ner = modeling_ener.load(model_folder(data, models, name))
         if name.startswith("tagger"):
             for set_name, records in dev_sets(data).items():
                 report("trained_models", f"{name} on {set_name}", measures(records, predict(ner, records)))

@@ -1,9 +1,5 @@
-"""One epoch against the stock recipe, on the same encoder, data, batch size and learning rate.
+"""One epoch against the stock recipe, on the same encoder, data, batch size and learning rate."""
 
-python benchmarks/training_speed.py DATA
-"""
-
-import sys
 import tempfile
 from pathlib import Path
 from random import Random
@@ -64,7 +60,7 @@ def ours(records: list[Record], folder: str, **arguments: Any) -> float:
     return elapsed
 
 
-def main(data: Path) -> None:
+def compare(data: Path) -> None:
     records = Random(0).sample(read_corpus(data / "conll2003" / "train.conll"), 2400)
     dev = read_corpus(data / "conll2003" / "dev.conll")
     for batch_size in (32, 8):
@@ -77,7 +73,3 @@ def main(data: Path) -> None:
             figures[recipe.__name__] = {"seconds": elapsed, "dev_f1": f1}
         ratio = figures["stock"]["seconds"] / figures["ours"]["seconds"]
         report("training_speed", f"batches of {batch_size}", figures | {"ratio": ratio})
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
