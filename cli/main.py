@@ -1,11 +1,13 @@
 """The entry point: it runs a command, and turns a user's mistake into one line."""
 
+import gc
 import io
 import logging
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from .parser import build_parser
 
@@ -22,8 +24,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
     try:
+        command = _imported(args.command)
         _set_up_output()
-        import_module(f"{__package__}.{args.command}").run(args)
+        command.run(args)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails again when it flushes at exit
         return _BROKEN_PIPE
@@ -34,6 +37,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"ener {args.command}: {message}", file=sys.stderr)
         return 1
     return 0
+
+
+def _imported(command: str) -> ModuleType:
+    # The libraries make a million objects that stay, and searching those for garbage takes a quarter of the start.
+    gc.disable()
+    try:
+        return import_module(f"{__package__}.{command}")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _set_up_output() -> None:

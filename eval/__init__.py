@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from .arrow import add_entities
 from .audit import Suspect, audit
 from .charts import reliability_svg
 from .evaluation import Evaluation, evaluate
@@ -18,6 +19,7 @@ __all__ = [
     "Outcomes",
     "ReviewPage",
     "Suspect",
+    "add_entities",
     "audit",
     "evaluate",
     "judge",

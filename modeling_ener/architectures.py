@@ -12,3 +12,4 @@ ARCHITECTURES: dict[str, type[EvidentialModel]] = {
     "pointer": EvidentialBartPointer,
     "dictionary": DictionaryFusedBert,
 }
+BY_MODEL_TYPE = {model.config_class.model_type: model for model in ARCHITECTURES.values()}

@@ -1,13 +1,14 @@
 """Getting an encoder out of whatever checkpoint holds one."""
 
 import inspect
-import logging
 import os
 from typing import Any
 
 import torch
 from torch import nn
 from transformers import AutoModel, AutoModelForTokenClassification, PreTrainedModel
+
+from .muting import muted
 
 
 def build_backbone(config: Any) -> PreTrainedModel:
@@ -24,20 +25,13 @@ def load_backbone(name: str | os.PathLike[str], stock: bool, **options: Any) -> 
     """A pretrained encoder or, with `stock`, a whole token-classification model."""
     auto_class = AutoModelForTokenClassification if stock else AutoModel
     options = {"dtype": torch.float32, **options, "use_safetensors": True, "trust_remote_code": False}
-    library = logging.getLogger("transformers.modeling_utils")
-    library.addFilter(_is_not_report)  # it lists the heads that we do not use, and what matters is raised below
-    try:
+    # The report lists the heads that we do not use, and what matters in it is raised below.
+    with muted(lambda message: "LOAD REPORT" in message and "MISMATCH" not in message):
         backbone, report = auto_class.from_pretrained(name, output_loading_info=True, **options)
-    finally:
-        library.removeFilter(_is_not_report)
     if missing := [key for key in report["missing_keys"] if "pooler" not in key]:
         wanted = "a trained token-classification model" if stock else "a pretrained encoder"
         raise ValueError(f"{name} is not {wanted}: it has no weights for {min(missing)}")
     return _without_pooler(backbone)
-
-
-def _is_not_report(record: logging.LogRecord) -> bool:
-    return "LOAD REPORT" not in record.getMessage() or "MISMATCH" in record.getMessage()
 
 
 def take_classifier(stock: PreTrainedModel) -> nn.Linear:

@@ -16,6 +16,8 @@ import torch
 from safetensors.numpy import load_file, save_file
 from torch import Tensor, nn
 
+from .muting import muted
+
 _TELEMETRY = "openvino_telemetry"
 _RUNTIME_SETTINGS = {
     # Each token is quantised by itself, in groups of this many values, so no text depends on the others in its batch.
@@ -50,7 +52,8 @@ class Graph:
         """Trace an encoder whose inputs all begin with an axis of rows and one of tokens."""
         openvino, nncf = library("openvino"), library("nncf")
         shapes = [[-1, -1, *tensor.shape[2:]] for tensor in example.values()]
-        with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()), torch.no_grad():
+        tracing_noise = muted(lambda message: "loss_type" in message)
+        with tracing_noise, warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()), torch.no_grad():
             nncf.disable_logging()
             traced = openvino.convert_model(encoder, example_input=tuple(example.values()), input=shapes)
             compressed = nncf.compress_weights(traced)

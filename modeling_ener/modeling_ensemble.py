@@ -9,14 +9,13 @@ from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
-from .architectures import ARCHITECTURES
+from .architectures import BY_MODEL_TYPE
 from .checkpoint import SelfContainedModel
 from .choice import NEAR_MISS_FLOOR
 from .configuration import EvidentialConfig
 from .modeling import EvidentialModel, EvidentialOutput
 from .spans import Candidate, resolve_clashes
 
-_BY_MODEL_TYPE = {model.config_class.model_type: model for model in ARCHITECTURES.values()}
 _SHARED_SETTINGS = ("window", "stride", "by_sentence", "line_breaks", "nested", "compound_words", "base_model")
 _MIN_WEIGHT = 1e-3  # for a type that no member ever got right
 
@@ -33,7 +32,7 @@ class EvidentialEnsembleConfig(EvidentialConfig):
     vote_weights: list[dict[str, float]] | None = None
 
     def backbone_from(self, saved: dict[str, Any]) -> Any:
-        return _BY_MODEL_TYPE[saved["model_type"]].config_class(**saved, attn_implementation=self._attn_implementation)
+        return BY_MODEL_TYPE[saved["model_type"]].config_class(**saved, attn_implementation=self._attn_implementation)
 
 
 class EvidentialEnsemble(SelfContainedModel):
@@ -43,7 +42,7 @@ class EvidentialEnsemble(SelfContainedModel):
 
     def __init__(self, config: EvidentialEnsembleConfig, members: Sequence[EvidentialModel] | None = None) -> None:
         super().__init__(config)
-        architecture = _BY_MODEL_TYPE[config.backbone_config.model_type]
+        architecture = BY_MODEL_TYPE[config.backbone_config.model_type]
         self.members = nn.ModuleList(
             members or [architecture(config.backbone_config) for _ in config.vote_weights or ()]
         )

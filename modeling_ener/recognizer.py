@@ -10,7 +10,7 @@ from transformers import PreTrainedTokenizerBase
 from .batching import length_sorted_batches
 from .calibration import Calibration
 from .inputs import as_text, chunks
-from .kernels import fastest_kernels
+from .kernels import fastest_kernels, survive_forks
 from .options import Options, read_options
 from .quality import QualityMeter
 from .repeats import reconcile
@@ -31,6 +31,7 @@ class Recognizer:
     def __init__(self, model: Any, tokenizer: PreTrainedTokenizerBase | None) -> None:
         if tokenizer is None:
             raise ValueError("this model carries no tokenizer: pass one")
+        survive_forks()
         self.model = model
         self.tokenizer = WordTokenizer(tokenizer, model.config.compound_words, model.config.line_breaks)
         if model.config.tokenizer_check not in (None, self.tokenizer.check_ids()):

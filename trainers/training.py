@@ -10,13 +10,14 @@ from transformers import TrainingArguments, set_seed
 from ener.corpora import Record, has_split, read_corpus, read_names
 from ener.eval import Evaluation
 from modeling_ener import ARCHITECTURES, EvidentialNerPipeline, Loss
+from modeling_ener.architectures import BY_MODEL_TYPE
 from modeling_ener.origins import name_of, read_config
 
 from . import folders
 from .adapters import with_lora
 from .calibrating import calibrate_on_dev
 from .distributed import begin_run, on_main_process
-from .examples import prepare_examples
+from .examples import ExampleMaker
 from .folds import split_folds, train_ensemble
 from .holdout import hold_out
 from .recipe import AUGMENT, DEFAULT_BACKBONES, join_processes
@@ -78,7 +79,8 @@ def train(
         set_seed(seed)
         model = model_class.from_backbone(backbone, types, **settings or {})
         if folds is not None:  # the members share one config, which must suit all the data
-            prepare_examples(model.recognizer(), records)
+            maker = ExampleMaker(model.recognizer())
+            maker.adapt_model(records, maker.read(records))
         if dictionary is not None:
             names = names or read_names(dictionary, model.config.entity_types, own_dictionary)
             model.dictionary += names
@@ -111,10 +113,11 @@ def train(
 
 def _model_class(architecture: str | None, backbone: str | os.PathLike[str], dictionary: Any) -> Any:
     if architecture is None:
-        names = {model.config_class.model_type: name for name, model in ARCHITECTURES.items()}
-        architecture = names.get(read_config(backbone).model_type, "tagger")
-    if architecture not in ARCHITECTURES:
+        model_class = BY_MODEL_TYPE.get(read_config(backbone).model_type, ARCHITECTURES["tagger"])
+    elif architecture in ARCHITECTURES:
+        model_class = ARCHITECTURES[architecture]
+    else:
         raise ValueError(f"the architecture must be one of {', '.join(ARCHITECTURES)}, not {architecture!r}")
-    if dictionary is not None and "dictionary" not in ARCHITECTURES[architecture].call_options:
-        raise ValueError(f"the {architecture} architecture cannot use a dictionary: choose the dictionary architecture")
-    return ARCHITECTURES[architecture]
+    if dictionary is not None and "dictionary" not in model_class.call_options:
+        raise ValueError(f"{model_class.__name__} cannot use a dictionary: choose the dictionary architecture")
+    return model_class

@@ -3,9 +3,11 @@
 import pytest
 import tiny
 
+import modeling_ener
 from modeling_ener.repeats import reconcile
 from modeling_ener.sentences import split_sentences
 from modeling_ener.spans import Candidate
+from modeling_ener.tokenization import Text, WordTokenizer
 from modeling_ener.words import split_words
 
 WRAPPED = "The committee, which had met twice that year, then wrote to Mira\nVoss about the matter"
@@ -36,6 +38,21 @@ def test_a_model_of_sentences_reads_a_document_as_its_sentences(ner):
     shift = len(first) + 1
     moved = [entity | {"start": entity["start"] + shift, "end": entity["end"] + shift} for entity in ner(second)]
     tiny.assert_same(ner(f"{first} {second}"), ner(first) + moved)
+
+
+def test_line_breaks_that_end_something_are_shown_once_and_wrapped_ones_are_not():
+    tokenizer, text = WordTokenizer(tiny.tokenizer(), line_breaks=True), f"\nAnn\r\n\r\n\r\nTova\n{WRAPPED}\n\n"
+    (words,) = tokenizer.read([Text(text)])
+    assert [index for index, word in enumerate(words) if word.parts[0].ids == tokenizer.suffix] == [1, 3]
+    assert all(text[word.start : word.end] == word.parts[0].text for word in words)
+
+
+def test_a_saved_stride_is_the_default_overlap(trained):
+    recognizer = modeling_ener.load(trained("exit")).recognizer
+    (words,) = recognizer.tokenizer.read([Text("so " * 50)])
+    for stride, shared in ((None, 4), (9, 9)):
+        first, second = recognizer.cutter(40, stride)(words)
+        assert len(first.words) + len(second.words) == 50 + shared
 
 
 def mentions(*opinions, gap=5):

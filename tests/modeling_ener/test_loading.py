@@ -14,7 +14,7 @@ import modeling_ener
 from modeling_ener import EvidentialForTokenClassification, EvidentialNerPipeline
 
 IOB = ("O", "B-LOC", "I-LOC")
-SAVED = Path(__file__).parent / "format_1"
+SAVED = sorted(Path(__file__).parent.glob("format_*/*/"))
 
 
 def edit_json(path, change):
@@ -101,9 +101,10 @@ def test_a_tokenizer_that_lost_its_special_tokens_fails_loudly(folder):
         modeling_ener.load(folder)
 
 
-def test_a_folder_saved_in_format_1_gives_its_recorded_entities(kind):
-    recorded = json.loads((SAVED / "entities.json").read_text(encoding="utf-8"))
-    tiny.assert_same(modeling_ener.load(SAVED / kind)(recorded["text"]), recorded[kind])
+@pytest.mark.parametrize("saved", SAVED, ids=lambda folder: f"{folder.parent.name} {folder.name}")
+def test_a_folder_saved_in_a_released_format_gives_its_recorded_entities(saved):
+    recorded = json.loads((saved.parent / "entities.json").read_text(encoding="utf-8"))
+    tiny.assert_same(modeling_ener.load(saved)(recorded["text"]), recorded[saved.name])
 
 
 @pytest.mark.parametrize("labels", [IOB, ("S-LOC", "O", "B-LOC", "E-LOC", "I-LOC")])
@@ -123,8 +124,8 @@ def test_one_of_ours_can_take_a_new_type(trained, architecture):
 
 
 @pytest.mark.real_model
-def test_the_default_model():
-    ner = modeling_ener.load()
+def test_the_stock_model_whose_calibration_ships():
+    ner = modeling_ener.load("dslim/bert-base-NER")
     found = ner("Marie Curie left Warsaw. J. Lind-Aker of Acme Inc. stayed.")
     expected = [("Marie Curie", "PER"), ("Warsaw", "LOC"), ("J. Lind-Aker", "PER"), ("Acme Inc.", "ORG")]
     assert [(entity["word"], entity["entity_group"]) for entity in found] == expected

@@ -1,6 +1,7 @@
 """Running Python in other processes."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -14,10 +15,10 @@ sys.modules.update(dict.fromkeys(
 """
 
 
-def python(*args, check=True, cwd=None, input=None, **environment):
+def python(*args, check=True, cwd=None, input=None, prefix=(), **environment):
     environment = os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": loopback_name()} | environment
     done = subprocess.run(
-        [sys.executable, *map(str, args)],
+        [*prefix, sys.executable, *map(str, args)],
         capture_output=True,
         text=True,
         env=environment,
@@ -27,6 +28,13 @@ def python(*args, check=True, cwd=None, input=None, **environment):
     )
     assert not check or done.returncode == 0, done.stderr[-3000:]
     return done
+
+
+def network_of_its_own():
+    """A prefix for commands that leaves them only a loopback, or None where the system does not allow that."""
+    prefix = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    allowed = shutil.which("unshare") and subprocess.run([*prefix, "true"], capture_output=True).returncode == 0
+    return prefix if allowed else None
 
 
 def loopback_name():

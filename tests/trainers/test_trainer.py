@@ -13,6 +13,7 @@ import modeling_ener
 from ener.corpora import Record
 from ener.eval import evaluate
 from ener.trainers import EvidentialTrainer, train
+from ener.trainers.adapters import with_lora
 from ener.trainers.dropout import FastDropout
 from modeling_ener import ARCHITECTURES
 from modeling_ener.spans import Span
@@ -277,3 +278,27 @@ def test_fast_dropout_drops_the_stated_share_and_follows_the_seed():
     assert dropped().equal(dropped())
     assert dropped().unique().tolist() == [0, 1.25]
     assert dropped().mean().item() == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("mask", [None, torch.arange(5) < 3, torch.tensor([0, 0, -1, -torch.inf, -1e38])])
+def test_fast_attention_is_pytorchs_but_for_its_dropout(mask):
+    parts = torch.randn(3, 2, 2, 5, 4, generator=torch.Generator().manual_seed(0))
+    attend, options = torch.nn.functional.scaled_dot_product_attention, {"scale": 0.3}
+    options["attn_mask"] = None if mask is None else mask.expand(5, 5)
+    with FastDropout():
+        barely, half = (attend(*parts, dropout_p=share, **options) for share in (1e-9, 0.5))
+    torch.testing.assert_close(barely, attend(*parts, **options))
+    assert not torch.allclose(half, barely, atol=0.1)
+
+
+def test_lora_in_mixed_precision_has_pefts_outputs_and_gradients(backbone):
+    model = with_lora(modeling_ener.EvidentialForTokenClassification.from_backbone(backbone(), ["X"]), 4)
+    layer = model.get_base_model().backbone.encoder.layer[0].intermediate.dense
+    torch.nn.init.normal_(layer.lora_B["default"].weight)
+    inputs, results = torch.randn(2, 3, 32, requires_grad=True), []
+    for training in (True, False):
+        with torch.autocast("cpu", torch.bfloat16):
+            outputs = layer.train(training)(inputs)
+        learnt = [inputs, layer.lora_A["default"].weight, layer.lora_B["default"].weight]
+        results.append((outputs, *torch.autograd.grad(outputs.sum(), learnt)))
+    torch.testing.assert_close(*results, atol=0.1, rtol=0.03)

@@ -1,0 +1,55 @@
+"""The papers' presets, for a few steps on tiny models."""
+
+import json
+from dataclasses import replace
+
+import common
+import dictionary
+import e_ner
+import pytest
+import selection
+import tiny
+from presets import PAPER, Experiment
+
+from ener.corpora import write_conll
+
+CORPORA = ("conll2003", *e_ner.SHIFTED, "twitter", "ontonotes", dictionary.CORPUS)
+
+
+@pytest.fixture(scope="module")
+def experiment(backbone_for, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("experiment")
+    for corpus in CORPORA:
+        (folder / corpus).mkdir()
+        for split, size in {"train": 30, "dev": 5, "test": 5}.items():
+            found = [
+                [{"start": a, "end": b, "entity_group": t.replace("ORG", "CW")} for a, b, t in r.entities[:1]]
+                for r in tiny.corpus(size)
+            ]
+            with (folder / corpus / f"{split}.conll").open("w") as out:
+                write_conll(zip(tiny.corpus(size), found, strict=True), out)
+    (folder / "gazetteers").mkdir()
+    (folder / "gazetteers" / "places.tsv").write_text("Oslo\tLOC\nLima\tLOC\n")
+    brief = {"max_steps": 2, "num_train_epochs": 1}
+    recipes = {name: {**recipe, **brief, "backbone": backbone_for(name)} for name, recipe in PAPER.recipes.items()}
+    preset = replace(PAPER, recipes=recipes, encoders=(backbone_for("tagger"),), seeds=(0,), folds=2)
+    return Experiment(folder, folder / "models", preset)
+
+
+@pytest.mark.parametrize(
+    ("script", "rows"),
+    [
+        (e_ner, ["ontonotes pointer edl, seed 0", "conll2003 tagger softmax, MC dropout, seed 0"]),
+        (selection, ["ontonotes mc-dropout, seed 0"]),
+        (dictionary, ["ensemble", "swap, places"]),
+    ],
+    ids=lambda value: getattr(value, "__name__", ""),
+)
+def test_every_part_runs_and_keeps_its_figures_apart(experiment, script, rows, tmp_path, monkeypatch):
+    monkeypatch.setattr(common, "RESULTS", tmp_path)
+    monkeypatch.setattr(e_ner, "RESULTS", tmp_path)
+    monkeypatch.setattr(selection, "SIZES", dict.fromkeys(selection.SIZES, (8, 10)))
+    for part in script.PARTS.values():
+        part(experiment)
+    assert set(rows) <= json.loads((tmp_path / f"{script.__name__}_paper.json").read_text()).keys()
+    assert all("_paper" in path.name for path in tmp_path.iterdir())
