@@ -1,7 +1,5 @@
 """What the benchmarks share."""
 
-import json
-import os
 import time
 from collections.abc import Callable, Iterable
 from itertools import groupby
@@ -15,21 +13,11 @@ from ener.eval import judge, measure
 from ener.trainers import train
 from modeling_ener.spans import Span
 
-RESULTS = Path(os.environ.get("ENER_RESULTS", Path(__file__).parent / "results"))
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 STOCK = "dslim/bert-base-NER"
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
-
-
-def report(benchmark: str, name: str, figures: dict[str, Any]) -> None:
-    """Print a result, and keep it in the benchmark's file."""
-    path = RESULTS / f"{benchmark}.json"
-    results = json.loads(path.read_text()) if path.exists() else {}
-    results[name] = json.loads(json.dumps(figures), parse_float=lambda number: round(float(number), 4))
-    path.write_text(json.dumps(results, indent=1) + "\n")
-    print(name, results[name], flush=True)
 
 
 def trained(data: Any, folder: Path, **options: Any) -> Path:

@@ -14,7 +14,8 @@ from random import Random
 from typing import Any
 
 import numpy as np
-from common import STOCK, measures, report
+from common import STOCK, measures
+from figures import report
 from stock_weights import Stock
 
 import modeling_ener

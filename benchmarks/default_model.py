@@ -9,7 +9,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from common import documents, measures, report
+from common import documents, measures
+from figures import report
 from four_types import in_four_types
 from stock_weights import TEST_SETS, Stock
 

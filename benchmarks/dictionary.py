@@ -11,7 +11,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from common import measures, report, trained
+from common import measures, trained
+from figures import report
 from presets import Experiment, from_command_line
 
 import modeling_ener

@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
-from common import RESULTS, report, trained
+from common import trained
+from figures import RESULTS, report
 from presets import Experiment, from_command_line
 from scipy.optimize import minimize_scalar
 

@@ -19,9 +19,10 @@ from typing import Any
 
 import peers
 import training_speed
-from common import MINILM, documents, report, seconds
+from common import MINILM, documents, seconds
 from default_model import without_exit
 from dictionary import pipeline as dictionary_pipeline
+from figures import report
 from presets import SMALL, Experiment
 from trained_models import model_folder
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from common import STOCK, documents, measures, report
+from common import STOCK, documents, measures
+from figures import report
 from scipy.optimize import minimize_scalar
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 

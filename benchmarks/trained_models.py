@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from common import measures, report, trained
+from common import measures, trained
+from figures import report
 
 import modeling_ener
 from ener.corpora import Record, read_corpus

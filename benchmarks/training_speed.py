@@ -5,7 +5,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from common import MINILM, measures, report
+from common import MINILM, measures
+from figures import report
 from transformers import (
     AutoModelForTokenClassification,
     AutoTokenizer,

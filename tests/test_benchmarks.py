@@ -1,14 +1,16 @@
-"""The papers' presets, for a few steps on tiny models."""
+"""The papers' presets, for a few steps on tiny models, and the pages."""
 
 import json
 from dataclasses import replace
 
-import common
 import dictionary
 import e_ner
+import figures
+import pages
 import pytest
 import selection
 import tiny
+from figures import verdict
 from presets import PAPER, Experiment
 
 from ener.corpora import write_conll
@@ -46,10 +48,21 @@ def experiment(backbone_for, tmp_path_factory):
     ids=lambda value: getattr(value, "__name__", ""),
 )
 def test_every_part_runs_and_keeps_its_figures_apart(experiment, script, rows, tmp_path, monkeypatch):
-    monkeypatch.setattr(common, "RESULTS", tmp_path)
+    monkeypatch.setattr(figures, "RESULTS", tmp_path)
     monkeypatch.setattr(e_ner, "RESULTS", tmp_path)
     monkeypatch.setattr(selection, "SIZES", dict.fromkeys(selection.SIZES, (8, 10)))
     for part in script.PARTS.values():
         part(experiment)
     assert set(rows) <= json.loads((tmp_path / f"{script.__name__}_paper.json").read_text()).keys()
     assert all("_paper" in path.name for path in tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("template", pages.PAGES)
+def test_the_pages_show_the_kept_results(template):
+    assert pages.PAGES[template].read_text(encoding="utf-8") == pages.rendered(template)
+
+
+def test_a_claim_holds_only_beyond_chance():
+    assert verdict([3.0, 3.1], [1.0, 1.1], 5) == "**held**"
+    assert verdict([3, 1], [1, 2], 0) == verdict([1.01], [1], 0.02) == "no clear difference"
+    assert verdict([1], [1.1], 0.02) == "reversed"

@@ -23,7 +23,8 @@ def find(table):
     torch.ones(10**6).sum()
     return add_entities(table, ner)
 
-rows = Dataset.from_dict({"text": texts}).with_format("arrow").map(find, batched=True, batch_size=2, num_proc=2).to_list()
+data = Dataset.from_dict({"text": texts}).with_format("arrow")
+rows = data.map(find, batched=True, batch_size=2, num_proc=2).to_list()
 """
 RAY = """
 import ray
@@ -69,4 +70,4 @@ def test_the_column_holds_every_key(ner, options):
 @pytest.mark.parametrize(("columns", "cause"), [(["body"], "no column 'text'"), (["text", "entities"], "already")])
 def test_no_column_is_guessed_or_replaced(columns, cause):
     with pytest.raises(ValueError, match=cause):
-        add_entities(pa.table(dict.fromkeys(columns, ["Ann"])), None)
+        add_entities(pa.table({name: ["Ann"] for name in columns}), None)
