@@ -15,6 +15,8 @@ from modeling_ener.spans import Span
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 STOCK = "dslim/bert-base-NER"
+SHIFTED = ("conll2003-typos", "conll2003-oov", "wikigold")
+TEST_SETS = ("conll2003", *SHIFTED)
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()

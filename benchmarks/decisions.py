@@ -16,12 +16,12 @@ from typing import Any
 import numpy as np
 from common import STOCK, measures
 from figures import report
+from four_types import in_four_types
 from stock_weights import Stock
 
 import modeling_ener
-from ener.corpora import Record, read_corpus
+from ener.corpora import Record
 from ener.eval import audit
-from ener.eval.labels import rename_gold
 from ener.eval.predictions import find_candidates
 from ener.trainers import calibrate
 from ener.trainers.calibrating import entities_of
@@ -43,13 +43,9 @@ SPLITS, CALIBRATION_SIZE = 200, 1000
 stock_model = cache(partial(modeling_ener.load, STOCK))
 
 
-def read(data: Path, name: str, split: str) -> list[Record]:
-    return [rename_gold(record, {"OTHER": "MISC"}) for record in read_corpus(data / name, split=split)]
-
-
 @cache
 def found_in(data: Path, name: str) -> tuple[list[Record], list[Any]]:
-    records = read(data, name, "test")[: 1000 if name == "bc5cdr" else None]
+    records = in_four_types(data / name, "test")[: 1000 if name == "bc5cdr" else None]
     return records, find_candidates(stock_model(), records, THRESHOLDS[0])
 
 
@@ -100,7 +96,7 @@ def calibration(data: Path) -> None:
     errors = []
     for seed in range(5):
         with tempfile.TemporaryDirectory() as folder:
-            calibrate(STOCK, Random(seed).sample(read(data, "twitter", "train"), 300), folder)
+            calibrate(STOCK, Random(seed).sample(in_four_types(data / "twitter", "train"), 300), folder)
             errors.append(measures(records, entities_of(modeling_ener.load(folder), records, found))["ece"])
     report("decisions", "twitter, calibrated on 300", {"ece": np.mean(errors), "each_sample": errors})
 
@@ -137,7 +133,7 @@ def wrong_labels(data: Path) -> None:
     from cleanlab.token_classification.filter import find_label_issues
 
     ner, random = stock_model(), Random(0)
-    pairs = [corrupted(r, ner.model.config.entity_types, random) for r in read(data, "conll2003", "validation")]
+    pairs = [corrupted(r, ner.model.config.entity_types, random) for r in in_four_types(data / "conll2003", "dev")]
     records = [record for record, _ in pairs]
     planted = {record.source: {word for a, b, _ in spans for word in range(a, b)} for record, spans in pairs}
     ours = [

@@ -9,13 +9,13 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from common import documents, measures
+from common import TEST_SETS, documents, measures
 from figures import report
 from four_types import in_four_types
-from stock_weights import TEST_SETS, Stock
+from stock_weights import Stock
 
 import modeling_ener
-from ener.corpora import Record, read_corpus
+from ener.corpora import Record
 from ener.corpora.augmentation import Corrupter
 from ener.eval import judge, measure, predict
 from ener.eval.measures import shift_detection
@@ -66,7 +66,7 @@ def other_text(data: Path) -> None:
         measured(f"{name} full", ner, records)
         found = [stock.entities(*pair, 1.0) for pair in zip(records, stock.logits(records), strict=True)]
         report("default_model", f"{name} stock", measures(records, found))
-    measured("bc5cdr full", ner, read_corpus(data / "bc5cdr" / "test.conll")[:500])
+    measured("bc5cdr full", ner, in_four_types(data / "bc5cdr", "test")[:500])
 
 
 def whole_documents(data: Path) -> None:

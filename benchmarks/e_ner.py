@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
-from common import trained
+from common import SHIFTED, trained
 from figures import RESULTS, report
 from presets import Experiment, from_command_line
 from scipy.optimize import minimize_scalar
@@ -22,7 +22,6 @@ from ener.trainers.recipe import AUGMENT
 from modeling_ener import EvidentialEnsemble, EvidentialNerPipeline
 from modeling_ener.loss import LOSSES
 
-SHIFTED = ("conll2003-typos", "conll2003-oov", "wikigold")
 PAPER_LOSSES = ("softmax", "edl", "e-ner-paper")
 ABLATIONS = {
     "without UNM": replace(LOSSES["e-ner-paper"], uncertainty_weight=0),

@@ -1,4 +1,4 @@
-"""Other corpora in CoNLL-2003's four types."""
+"""Other corpora in CoNLL-2003's four types, where they have an equivalent."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -19,7 +19,9 @@ def in_four_types(folder: Path, *splits: str) -> list[Record]:
     records = [record for split in splits for record in read_corpus(folder / f"{split}.conll")]
     if folder.name.startswith("crossner"):
         records = list(_proper_names_only(records))
-    return [replace(r, entities=tuple(e._replace(label=TYPES[e.label]) for e in r.entities)) for r in records]
+    return [
+        replace(r, entities=tuple(e._replace(label=TYPES.get(e.label, e.label)) for e in r.entities)) for r in records
+    ]
 
 
 def _proper_names_only(records: Iterable[Record]) -> Iterable[Record]:

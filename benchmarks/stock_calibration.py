@@ -14,8 +14,9 @@ import modeling_ener
 from ener.corpora import read_corpus
 from ener.eval.predictions import find_candidates
 from ener.trainers.calibrating import fit_calibration, with_corrupted
+from modeling_ener.loading import STOCK_MODEL_FILE
 
-TARGET = Path(__file__).parents[1] / "modeling_ener" / "stock_model.json"
+TARGET = Path(__file__).parents[1] / "modeling_ener" / STOCK_MODEL_FILE.name
 
 
 def main(data: Path) -> None:

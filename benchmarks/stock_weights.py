@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from common import STOCK, documents, measures
+from common import STOCK, TEST_SETS, documents, measures
 from figures import report
 from scipy.optimize import minimize_scalar
 from transformers import AutoModelForTokenClassification, AutoTokenizer
@@ -21,8 +21,6 @@ from modeling_ener.batching import length_sorted_batches
 from modeling_ener.kernels import fastest_kernels
 from modeling_ener.tags import parse_tags, spans_to_tags, tags_to_spans
 from modeling_ener.words import in_words, joined_offsets
-
-TEST_SETS = ("conll2003", "conll2003-typos", "conll2003-oov", "wikigold")
 
 
 class Stock:

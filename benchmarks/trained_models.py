@@ -7,18 +7,17 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from common import measures, trained
+from common import SHIFTED, measures, trained
 from figures import report
+from four_types import in_four_types
 
 import modeling_ener
 from ener.corpora import Record, read_corpus
 from ener.eval import predict
-from ener.eval.labels import rename_gold
 from ener.trainers.calibrating import with_corrupted
 
 BART = "facebook/bart-base"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-SHIFTED = ("conll2003-typos", "conll2003-oov", "wikigold")
 
 # The data set of each run, and what it changes of the defaults.
 RUNS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -38,7 +37,7 @@ RUNS: dict[str, tuple[str, dict[str, Any]]] = {
 def dev_sets(data: Path) -> dict[str, list[Record]]:
     """What the defaults are chosen on."""
     dev = read_corpus(data / "conll2003" / "dev.conll")
-    twitter = [rename_gold(record, {"OTHER": "MISC"}) for record in read_corpus(data / "twitter" / "dev.conll")]
+    twitter = in_four_types(data / "twitter", "dev")
     return {"dev": dev, "corrupted dev": with_corrupted(dev)[len(dev) :], "twitter dev": twitter}
 
 

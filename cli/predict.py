@@ -4,7 +4,6 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from itertools import chain, tee
 from pathlib import Path
 from typing import Any, TextIO
@@ -13,9 +12,9 @@ from tqdm import tqdm
 
 from ener.corpora import Record
 from ener.corpora.output import check_output, whole_output
-from ener.eval.processes import SharedPipeline, is_launched, own_device
+from ener.eval.predictions import results_digest, stream_predictions
+from ener.eval.processes import team_for
 from modeling_ener.choice import GUARANTEES
-from modeling_ener.digests import digest_of
 
 from . import options
 from .formats import WRITERS
@@ -23,7 +22,7 @@ from .formats import WRITERS
 
 def run(args: Namespace) -> None:
     args.format = args.format or ("jsonl" if args.output else "table")
-    args.device = args.device or own_device()
+    args.output = None if args.output == "-" else args.output
     _check(args)
     sources = args.input or ([] if args.texts else ["-"])
     if "-" in sources and sys.stdin.isatty():
@@ -31,15 +30,15 @@ def run(args: Namespace) -> None:
             raise ValueError("give some text, or --input FILE, or pipe text in")
         args.batch_size = 1  # someone is typing, and waits for each answer
     records = chain(map(Record, args.texts), options.texts(args, sources))
-    ner = options.pipeline(args, **options.given(args, "min_score", "near_misses", *GUARANTEES))
-    if not is_launched():
-        _write(args, ner, records, partial(_alone, ner))
-        return
-    with SharedPipeline.joined(ner) as shared:
-        if shared.is_first:
-            _write(args, ner, records, shared)
+    # Standard input is each process's own, and so may be a file of the same name.
+    sizes = [path.stat().st_size for path in map(Path, sources) if path.is_file()]
+    with team_for(None if "-" in sources or not sources else (vars(args), sizes)) as team:
+        args.device = args.device or (team and team.device)
+        ner = options.pipeline(args, **options.given(args, "min_score", "near_misses", *GUARANTEES))
+        if team is None or team.is_first:
+            _write(args, ner, records, team.predict if team else stream_predictions)
         else:
-            shared.serve()
+            team.serve(ner)
 
 
 def _check(args: Namespace) -> None:
@@ -51,17 +50,13 @@ def _check(args: Namespace) -> None:
         check_output(Path(args.output), args.resume, args.overwrite)
 
 
-def _alone(ner: Any, records: Iterator[Record], **arguments: Any) -> Any:
-    return ner((record.model_input for record in records), **arguments)
-
-
 def _write(args: Namespace, ner: Any, records: Iterator[Record], find: Callable[..., Any]) -> None:
     quality = ner.quality_meter(**options.given(args, "review_below"))
     with _output(args, ner, records) as (out, done):
         if done:
             print(f"Going on after {done:,} texts, which the summary leaves out.", file=sys.stderr)
         to_write, to_read = tee(records)
-        pairs = zip(to_write, find(to_read, quality=quality), strict=True)
+        pairs = zip(to_write, find(ner, to_read, quality=quality), strict=True)
         # Results on the same screen show the progress themselves.
         hidden = not options.shows_progress() or out.isatty()
         WRITERS[args.format](tqdm(pairs, unit=" texts", initial=done, smoothing=0, delay=1, disable=hidden), out)
@@ -76,8 +71,4 @@ def _write(args: Namespace, ner: Any, records: Iterator[Record], find: Callable[
 def _output(args: Namespace, ner: Any, records: Iterator[Record]) -> AbstractContextManager[tuple[TextIO, int]]:
     if not args.output:
         return nullcontext((sys.stdout, 0))
-    model, call = ner.model, ner.call_options()
-    names = call.of_model.get("dictionary")
-    settings = options.given(args, "format", "window", "stride", "num_beams", "min_score")
-    run = digest_of(model, model.config.calibration, model.fast_precision, call.bar, settings, names and names.digest())
-    return whole_output(Path(args.output), run, records if args.resume else None)
+    return whole_output(Path(args.output), results_digest(ner, args.format), records, args.resume, args.overwrite)

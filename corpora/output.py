@@ -26,12 +26,14 @@ def check_output(path: Path, resume: bool, overwrite: bool) -> None:
 
 
 @contextmanager
-def whole_output(path: Path, run: str, written: Iterator[Record] | None = None) -> Iterator[tuple[TextIO, int]]:
+def whole_output(
+    path: Path, run: str, records: Iterator[Record], resume: bool, overwrite: bool
+) -> Iterator[tuple[TextIO, int]]:
     """The stream to write to, and the number of records that it already holds.
 
     Args:
         run: A digest of the model and its settings, so that no file mixes the results of two.
-        written: To resume, the records of the run. Those that the file already holds are taken off the front.
+        records: Those of the run. With `resume`, those that the file already holds are taken off the front.
     """
     partial = path.with_name(f"{path.name}.{run[:12]}.partial")
     lock = path.with_name(f"{path.name}.lock")
@@ -41,16 +43,19 @@ def whole_output(path: Path, run: str, written: Iterator[Record] | None = None) 
         raise FileExistsError(f"another process is writing {path}") from None
     with held:
         try:
+            check_output(path, resume, overwrite)  # again, since another run may have ended meanwhile
             for other in _unfinished(path):
-                if written is None:
+                if not resume:
                     other.unlink()
                 elif other != partial:
                     raise ValueError(f"{path} was begun with another model or other settings: it cannot be resumed")
-            done = _keep_whole_lines(partial, written) if written is not None and partial.exists() else 0
+            done = _keep_whole_lines(partial, records) if resume and partial.exists() else 0
             with partial.open("a", encoding="utf-8", newline="\n") as out:
                 yield out, done
             partial.replace(path)
         finally:
+            if partial.exists() and not partial.stat().st_size:
+                partial.unlink()
             lock.unlink(missing_ok=True)
 
 

@@ -10,6 +10,8 @@ def add_entities(table: Any, ner: Any, column: str = "text", output: str = "enti
 
     The new column's type is stated, since a batch without any entities would not show it.
     """
+    if not isinstance(table, pa.Table):
+        raise TypeError('this needs an Arrow table: use with_format("arrow"), or in Ray batch_format="pyarrow"')
     if column not in table.column_names:
         raise ValueError(f"there is no column {column!r}, only {', '.join(table.column_names)}: name one with `column`")
     if output in table.column_names:

@@ -8,6 +8,7 @@ from tqdm.auto import tqdm
 
 from ener.corpora.records import Record
 from modeling_ener.choice import NEAR_MISS_FLOOR, Bar
+from modeling_ener.digests import digest_of
 from modeling_ener.spans import Candidate
 
 
@@ -18,8 +19,19 @@ def predict(
     **options: Any,
 ) -> list[list[dict[str, Any]]]:
     """The pipeline's entities for each record. `options` go to the pipeline, and the progress bar to stderr."""
-    # A generator makes the pipeline stream its results, so the bar moves as the work is done.
-    return _collect(ner((record.model_input for record in records), **options), len(records), progress)
+    return _collect(stream_predictions(ner, records, **options), len(records), progress)
+
+
+def stream_predictions(ner: Any, records: Iterable[Record], **options: Any) -> Iterable[list[dict[str, Any]]]:
+    return ner((record.model_input for record in records), **options)
+
+
+def results_digest(ner: Any, form: str) -> str:
+    """It is the same for two pipelines only if they give the same entities, written in the same form."""
+    model, call = ner.model, ner.call_options()
+    own = {name: value.digest() if name == "dictionary" else value for name, value in call.of_model.items()}
+    settings = replace(call, of_model=own, batch_size=None, batch_tokens=None, quality=None)
+    return digest_of(model, model.config.to_json_string(), model.fast_precision, settings, form)
 
 
 def find_candidates(

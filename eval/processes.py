@@ -14,61 +14,67 @@ from ener.corpora import Record
 from modeling_ener.inputs import chunks
 from modeling_ener.recognizer import Entity
 
-_PATIENCE = timedelta(days=1)  # the others wait while one reads a whole book, or while the input is slow to come
+_ARRIVAL = timedelta(minutes=5)
+_PATIENCE = timedelta(days=1)  # the others wait while one reads a whole book
 
 
-def is_launched() -> bool:
-    return int(os.environ.get("WORLD_SIZE", 1)) > 1 and "RANK" in os.environ
-
-
-def own_device() -> str | None:
-    """The GPU of this process, if it is one of several."""
-    if not (is_launched() and torch.cuda.is_available()):
-        return None
-    return f"cuda:{int(os.environ.get('LOCAL_RANK', 0)) % torch.cuda.device_count()}"
-
-
-class SharedPipeline:
+class Team:
     """The first process reads and writes. It hands the others their share, and `serve` does their work."""
 
-    def __init__(self, ner: Any) -> None:
-        self._ner, self._options = ner, ner.call_options()
+    def __init__(self) -> None:
+        self._group = distributed.new_group(timeout=_PATIENCE)
+        self.size, self.is_first = distributed.get_world_size(), distributed.get_rank() == 0
+        gpus = torch.cuda.device_count()
+        self.device = f"cuda:{int(os.environ.get('LOCAL_RANK', 0)) % gpus}" if gpus else None
+        self._is_exchanging = False
 
-    @classmethod
-    @contextmanager
-    def joined(cls, ner: Any) -> Iterator["SharedPipeline"]:
-        distributed.init_process_group("gloo", timeout=_PATIENCE)
-        shared = cls(ner)
-        try:
-            yield shared
-        finally:
-            if shared.is_first:
-                shared._exchange([None] * distributed.get_world_size())
-            distributed.destroy_process_group()
-
-    @property
-    def is_first(self) -> bool:
-        return distributed.get_rank() == 0
-
-    def serve(self) -> None:
-        while self._exchange(None) is not None:
+    def serve(self, ner: Any) -> None:
+        while self._exchange(ner, None) is not None:
             pass
 
-    def __call__(self, records: Iterable[Record], **arguments: Any) -> Iterator[list[Entity]]:
+    def predict(self, ner: Any, records: Iterable[Record], **arguments: Any) -> Iterator[list[Entity]]:
         """The entities of each record, in order."""
-        options, size, runs = self._ner.call_options(**arguments), distributed.get_world_size(), chunks(records)
+        options, size, runs = ner.call_options(**arguments), self.size, chunks(records)
         while inputs := [record.model_input for record in chain.from_iterable(islice(runs, size))]:
-            found = self._exchange([inputs[rank::size] for rank in range(size)])
+            found = self._exchange(ner, [inputs[rank::size] for rank in range(size)])
             for index in range(len(inputs)):
-                yield self._ner.recognizer.entities(*found[index % size][index // size], options)
+                yield ner.recognizer.entities(*found[index % size][index // size], options)
 
-    def _exchange(self, shares: list[Any] | None) -> Any:
+    def dismiss(self) -> None:
+        # After a failure within an exchange the others are not listening, and the launcher ends them.
+        if self.is_first and not self._is_exchanging:
+            self._exchange(None, [None] * self.size)
+
+    def _exchange(self, ner: Any, shares: list[Any] | None) -> Any:
         """Scatter the shares, and gather their candidates. A share of None ends the work."""
+        self._is_exchanging = True
         received: list[Any] = [None]
-        distributed.scatter_object_list(received, shares)
+        distributed.scatter_object_list(received, shares, group=self._group)
         if received[0] is None:
             return None
-        gathered = [None] * distributed.get_world_size()
-        found = list(self._ner.recognizer.stream_candidates(received[0], self._options))
-        distributed.gather_object(found, gathered if self.is_first else None)
+        gathered = [None] * self.size
+        found = list(ner.recognizer.stream_candidates(received[0], ner.call_options()))
+        distributed.gather_object(found, gathered if self.is_first else None, group=self._group)
+        self._is_exchanging = False
         return gathered
+
+
+@contextmanager
+def team_for(task: object) -> Iterator[Team | None]:
+    """The launched processes, if they all have this same task. Otherwise each does its own, and this is None."""
+    if task is None or "RANK" not in os.environ or int(os.environ.get("WORLD_SIZE", 1)) < 2:
+        yield None
+        return
+    try:
+        distributed.init_process_group("gloo", timeout=_ARRIVAL)
+        tasks = [None] * distributed.get_world_size()
+        distributed.all_gather_object(tasks, task)
+    except RuntimeError as error:
+        raise ConnectionError("the other processes did not join this one: to run alone, unset WORLD_SIZE") from error
+    team = Team() if all(other == task for other in tasks) else None
+    try:
+        yield team
+    finally:
+        if team is not None:
+            team.dismiss()
+    distributed.destroy_process_group()

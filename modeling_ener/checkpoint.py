@@ -10,6 +10,7 @@ from huggingface_hub import CommitInfo, HfApi
 from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import cached_file
 
+from .configuration import FORMAT_VERSION
 from .fast import in_eight_bits, in_half_precision
 from .pipeline import EvidentialNerPipeline
 from .recognizer import Recognizer
@@ -82,6 +83,7 @@ class SelfContainedModel(PreTrainedModel):
     ) -> None:
         entry = {"impl": f"pipeline.{EvidentialNerPipeline.__name__}", "pt": ["AutoModel"]}
         self.config.custom_pipelines = {"ner": entry, "token-classification": entry}
+        self.config.format_version = FORMAT_VERSION
         self.config.register_for_auto_class()
         if self.should_save_on_this_rank(is_main_process):
             Path(save_directory).mkdir(parents=True, exist_ok=True)

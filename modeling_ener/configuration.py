@@ -24,7 +24,7 @@ class EvidentialConfig(PreTrainedConfig):
         backbone_config: The config of the encoder.
         activation: How logits become evidence: `"exp"` or `"softplus"`.
         window: The most tokens read at once, special tokens included.
-        stride: The most tokens that two windows share, if that is less than a quarter of the window.
+        stride: How many tokens two windows share. The default is a quarter of the window.
         by_sentence: Whether each sentence is read alone, which suits a model that has seen only single sentences.
         line_breaks: Whether the encoder is shown the line breaks that end a heading, a row or a paragraph.
         nested: Whether an entity may lie inside another.

@@ -114,6 +114,9 @@ def _converted(encoder: _Encoder) -> Graph:
 @torch.no_grad()
 def _agrees(graph: Graph, encoder: _Encoder, rows: int, tokens: int) -> bool:
     example = encoder.model.encoder_example(rows, tokens)
-    wanted, found = encoder(*example.values())[0], graph(*example.values())[0]
-    errors = (found - wanted).norm(dim=-1) / wanted.norm(dim=-1)
-    return all(row[real].median() < _TOLERANCE for row, real in zip(errors, example["attention_mask"] > 0, strict=True))
+    wanted, found = encoder(*example.values()), graph(*example.values())
+    errors, real = (found[0] - wanted[0]).norm(dim=-1) / wanted[0].norm(dim=-1), example["attention_mask"] > 0
+    groups = [row[own] for row, own in zip(errors, real, strict=True)]
+    if wanted[-1].dtype == torch.bool:  # with early exit, only the tokens that it flags test the later layers
+        groups.append(errors[(wanted[-1] & found[-1])[..., 0]])
+    return all(group.median() < _TOLERANCE for group in groups if len(group))

@@ -1,6 +1,5 @@
-"""How PyTorch computes on a CPU: faster float32 matrix products on AMD processors, and threads after a fork."""
+"""Faster float32 matrix products on AMD processors."""
 
-import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
@@ -14,13 +13,6 @@ from torch.overrides import TorchFunctionMode
 def fastest_kernels(device: torch.device) -> AbstractContextManager[Any]:
     """A context for inference. It holds for this thread only, and changes neither the model nor its precision."""
     return _OneDnnLinear() if device.type == "cpu" and _prefers_onednn() else nullcontext()
-
-
-@cache
-def survive_forks() -> None:
-    """Give forked workers one thread, as `DataLoader` does. With more, they wait for ever for their parent's."""
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 @cache

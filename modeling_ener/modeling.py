@@ -76,13 +76,14 @@ class EvidentialModel(SelfContainedModel):
 
     @classmethod
     def from_origin(cls, origin: Origin, labels: Sequence[str], **settings: Any) -> Self:
-        if unknown := settings.keys() - {setting.name for setting in fields(cls.config_class)}:
+        known = {setting.name for setting in fields(cls.config_class)}
+        if unknown := settings.keys() - known:
             raise ValueError(f"{cls.__name__} has no setting `{min(unknown)}`")
         config = cls.config_class(
             backbone_config=origin.backbone.config,
             id2label=dict(enumerate(labels)),
             label2id={label: index for index, label in enumerate(labels)},
-            **origin.settings | settings,
+            **{name: value for name, value in origin.settings.items() if name in known} | settings,
         )
         model = cls(config, origin.backbone)
         for part in model.children():

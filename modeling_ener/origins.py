@@ -16,6 +16,9 @@ from .configuration import EvidentialConfig, check_format
 from .tags import Tag, parse_tags, types_of
 from .tokenization import WordTokenizer
 
+# The settings that the weights have learnt. Those that follow the data are chosen anew.
+_PASSED_ON = ("activation", "case_embedding", "stock_backbone", "line_breaks", "exit_layer", "exit_threshold", "fusion")
+
 logger = logging.getLogger(__name__)
 
 
@@ -109,7 +112,7 @@ def _open(name: str | os.PathLike[str], **options: Any) -> Origin:
 
 
 def _from_evidential(model: Any) -> Origin:
-    settings = {name: getattr(model.config, name) for name in ("activation", "case_embedding", "stock_backbone")}
+    settings = {name: getattr(model.config, name) for name in _PASSED_ON if hasattr(model.config, name)}
     by_label: dict[str, Tensor] = model.label_parameters()
     others = {
         name: weight

@@ -9,8 +9,9 @@ from transformers import PreTrainedTokenizerBase
 
 from .batching import length_sorted_batches
 from .calibration import Calibration
+from .forks import survive_forks
 from .inputs import as_text, chunks
-from .kernels import fastest_kernels, survive_forks
+from .kernels import fastest_kernels
 from .options import Options, read_options
 from .quality import QualityMeter
 from .repeats import reconcile
@@ -33,7 +34,8 @@ class Recognizer:
             raise ValueError("this model carries no tokenizer: pass one")
         survive_forks()
         self.model = model
-        self.tokenizer = WordTokenizer(tokenizer, model.config.compound_words, model.config.line_breaks)
+        shows_breaks = model.config.line_breaks and not model.config.by_sentence
+        self.tokenizer = WordTokenizer(tokenizer, model.config.compound_words, shows_breaks)
         if model.config.tokenizer_check not in (None, self.tokenizer.check_ids()):
             raise ValueError(
                 "the tokenizer gives other ids than it gave when this model was saved; use the tokenizer in the "
@@ -54,11 +56,10 @@ class Recognizer:
         if window is None:
             # A stride chosen for the stock pipeline, whose window is the longest possible, must still fit.
             window = min(max(self.model.config.window or _USUAL_WINDOW, 2 * (stride or 0)), limit)
+            stride = self.model.config.stride if stride is None else stride
         if window > limit:
             raise ValueError(f"window={window} is more than the {limit} tokens that this model can read")
-        if stride is None:
-            stride = min(window // 4, window if self.model.config.stride is None else self.model.config.stride)
-        return WindowCutter(self.tokenizer, window, stride)
+        return WindowCutter(self.tokenizer, window, window // 4 if stride is None else stride)
 
     def stream(self, inputs: Iterable[Any], options: Options) -> Iterator[list[Entity]]:
         """The entities of each input, in order. It reads ahead a bounded amount, to sort that into batches."""

@@ -29,6 +29,10 @@ class Word(NamedTuple):
     parts: tuple[Part, ...]
     size: int  # in tokens
 
+    @property
+    def is_break(self) -> bool:
+        return self.parts[0].text == "\n"
+
 
 class Text(NamedTuple):
     """A text and, if the caller split it, the offsets of the caller's words."""

@@ -79,7 +79,7 @@ def stitch(windows: Sequence[Window], found: Sequence[Sequence[Candidate]], nest
         before = windows[index - 1] if index else None
         after = windows[index + 1] if index + 1 < len(windows) else None
         begun, unfinished = unfinished, {}
-        for seen in found[index]:
+        for seen in _off_breaks(found[index], window.words):
             candidate = seen._replace(start=window.words[seen.start].start, end=window.words[seen.end - 1].end)
             if not _belongs(candidate, before, window, after):
                 continue
@@ -100,6 +100,17 @@ def stitch(windows: Sequence[Window], found: Sequence[Sequence[Candidate]], nest
     for candidate in ranked:
         distinct.setdefault(candidate[:3], candidate._replace(chosen=False))
     return list(distinct.values())
+
+
+def _off_breaks(candidates: Sequence[Candidate], words: Sequence[Word]) -> Iterator[Candidate]:
+    """A line break is no part of a name's edge. A chosen span loses it, and a rejected one is not worth keeping."""
+    for candidate in candidates:
+        start, end = (
+            candidate.start + words[candidate.start].is_break,
+            candidate.end - words[candidate.end - 1].is_break,
+        )
+        if (start, end) == candidate[:2] or (candidate.chosen and start < end):
+            yield candidate._replace(start=start, end=end)
 
 
 def _belongs(candidate: Candidate, before: Window | None, window: Window, after: Window | None) -> bool:

@@ -1,6 +1,7 @@
 """Long runs: whole outputs, resuming, and several processes."""
 
 import json
+import sys
 
 import pytest
 import tiny
@@ -104,3 +105,20 @@ def test_two_processes_finish_one_file_in_order(command, unfinished, output):
     done = two_processes(*ENER, *command, "--resume")
     assert_whole(output)
     assert done.stderr.count("Texts: 15.") == 1
+
+
+def test_processes_with_inputs_of_their_own_each_do_theirs(trained, tmp_path):
+    for rank, text in enumerate(("Ann left Oslo .", "We saw Lima and so on")):
+        (tmp_path / f"{rank}.txt").write_text(text)
+    line = '"$0" -m ener.cli predict --model "$1" --input "$2/$RANK.txt" > "$2/$RANK.out"'
+    two_processes("--no-python", "sh", "-c", line, sys.executable, trained("tagger"), tmp_path)
+    assert [(tmp_path / f"{rank}.out").read_text().split()[-1] for rank in (0, 1)] == ["Oslo", "Lima"]
+
+
+def test_a_run_that_fails_at_once_leaves_nothing_in_the_way(command, source, output):
+    whole = source.read_text()
+    source.write_text('{"body": 1}\n')
+    assert main(command) == 1
+    source.write_text(whole)
+    assert main(command) == 0
+    assert_whole(output)

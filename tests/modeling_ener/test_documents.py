@@ -47,12 +47,20 @@ def test_line_breaks_that_end_something_are_shown_once_and_wrapped_ones_are_not(
     assert all(text[word.start : word.end] == word.parts[0].text for word in words)
 
 
+def test_no_entity_begins_or_ends_with_a_line_break(backbone):
+    ner = tiny.scripted(backbone(), {"Ann": "B-PER", "\n": "I-PER"})
+    ner.model.config.line_breaks = True
+    found = modeling_ener.EvidentialNerPipeline(ner.model)("Ann\n\nThe\n\nAnn", near_misses=True)
+    assert [entity["word"] for entity in found if not entity["near_miss"]] == ["Ann", "Ann"]
+    assert all(entity["word"] == entity["word"].strip() for entity in found)
+
+
 def test_a_saved_stride_is_the_default_overlap(trained):
     recognizer = modeling_ener.load(trained("exit")).recognizer
-    (words,) = recognizer.tokenizer.read([Text("so " * 50)])
+    (words,) = recognizer.tokenizer.read([Text("so " * 70)])
     for stride, shared in ((None, 4), (9, 9)):
-        first, second = recognizer.cutter(40, stride)(words)
-        assert len(first.words) + len(second.words) == 50 + shared
+        first, second = recognizer.cutter(None, stride)(words)
+        assert len(first.words) + len(second.words) == 70 + shared
 
 
 def mentions(*opinions, gap=5):

@@ -43,6 +43,15 @@ def test_without_fast_mode_no_word_leaves(trained):
     assert tiny.spans(ner("We saw Lima and so on")) == [(7, 11, "LOC")]
 
 
+def test_further_training_keeps_the_exit_where_it_can(trained):
+    model, old = (
+        EvidentialForTokenClassification.from_backbone(trained("exit"), []),
+        modeling_ener.load(trained("exit")),
+    )
+    assert model.exit_head.weight.equal(old.model.exit_head.weight)
+    assert modeling_ener.EvidentialSpanClassifier.from_backbone(trained("exit"), []).config.line_breaks
+
+
 @pytest.mark.parametrize(("model_type", "layer", "cause"), [("distilbert", 1, "needs one of"), ("bert", 3, "1 to 2")])
 def test_an_impossible_exit_is_refused(backbone, model_type, layer, cause):
     with pytest.raises(ValueError, match=cause):

@@ -4,6 +4,7 @@ import copy
 import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 import tiny
@@ -12,8 +13,9 @@ from huggingface_hub import constants
 from processes import WITHOUT_PACKAGE, python
 
 import modeling_ener
-from ener.trainers import calibrate, export
+from ener.trainers import calibrate, export, push
 from modeling_ener import DictionaryFusedBert, EvidentialNerPipeline
+from modeling_ener.checkpoint import SelfContainedModel
 from modeling_ener.fast import in_half_precision
 from modeling_ener.graphs import Graph
 
@@ -108,6 +110,10 @@ def test_an_exported_folder_needs_no_conversion(trained, name, tmp_path, monkeyp
     monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "empty"))
     monkeypatch.setattr(Graph, "convert", None)
     assert modeling_ener.load(tmp_path / "model", fast=True)("Ann left Oslo .")
+    monkeypatch.setattr(
+        SelfContainedModel, "push_to_hub", lambda model, *_, **__: Mock(commit_url=model.fast_precision)
+    )
+    assert push(tmp_path / "model", "me/model") == "int8"
     export(trained("span"), tmp_path / "model", overwrite=True)
     assert not list((tmp_path / "model").glob("fast-*"))
 
