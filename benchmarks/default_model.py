@@ -47,17 +47,6 @@ def fast(data: Path) -> None:
     on_test_sets(data, "fast", modeling_ener.load(fast=True))
 
 
-def without_exit() -> Any:
-    ner = modeling_ener.load()
-    ner.model.exit_head = None
-    ner.model.make_fast()
-    return ner
-
-
-def eight_bits(data: Path) -> None:
-    on_test_sets(data, "8 bits", without_exit())
-
-
 def other_text(data: Path) -> None:
     ner, stock, lower = modeling_ener.load(), Stock(), Corrupter([], {"lower": 1})
     sets = {name: in_four_types(data / name, "test") for name in ("twitter", *UNSEEN_DOMAINS)}
@@ -75,7 +64,7 @@ def whole_documents(data: Path) -> None:
     measured("one-line documents full", ner, documents(sentences, " "))
 
 
-PARTS = {part.__name__: part for part in (full, fast, eight_bits, other_text, whole_documents)}
+PARTS = {part.__name__: part for part in (full, fast, other_text, whole_documents)}
 
 if __name__ == "__main__":
     for part_name in sys.argv[2:] or PARTS:

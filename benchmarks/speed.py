@@ -20,7 +20,6 @@ from typing import Any
 import peers
 import training_speed
 from common import MINILM, documents, seconds
-from default_model import without_exit
 from dictionary import pipeline as dictionary_pipeline
 from figures import report
 from presets import SMALL, Experiment
@@ -66,7 +65,7 @@ def write_texts(path: Path, texts: Any) -> Path:
 
 
 def against_peers(data: Path, models: Path, scratch: Path) -> None:
-    ours = {"ours": modeling_ener.load(), "ours, 8 bits": without_exit(), "ours, fast": modeling_ener.load(fast=True)}
+    ours = {"ours": modeling_ener.load(), "ours, fast": modeling_ener.load(fast=True)}
     stock = peers.as_stock(ours["ours"].model, scratch)
     runners = peers.stock_pipelines(stock) | {"ONNX Runtime": peers.onnx_runtime(stock)} | ours | peers.other_tools()
     race("peers, one short text", runners, [SHORT], rounds=21)

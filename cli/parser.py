@@ -136,7 +136,6 @@ def _train(parser: Parser) -> None:
     model.add_argument("--window", type=int, metavar="TOKENS", help="how much is read at once (default: from the data)")
     model.add_argument("--stride", type=int, metavar="TOKENS", help="how far windows overlap (default: a quarter)")
     model.add_argument("--line-breaks", action="store_true", default=None, help="show the model where lines end")
-    model.add_argument("--exit-layer", type=int, metavar="N", help="with --fast, sure words leave after this layer")
     model.add_argument("--by-sentence", action=argparse.BooleanOptionalAction, help="(default: from the data)")
     model.add_argument("--max-width", type=int, metavar="WORDS", help="the widest span (default: from the data)")
     model.add_argument("--nested", action=argparse.BooleanOptionalAction, help="(default: from the data)")

@@ -18,7 +18,7 @@ from .parser import Parser
 
 _SETTINGS = (
     *("activation", "window", "stride", "by_sentence", "line_breaks", "max_width", "nested", "case_embedding"),
-    *("exit_layer", "fusion", "mention_weight", "tagging_weight", "confusable_pairs", "dictionary_dropout"),
+    *("fusion", "mention_weight", "tagging_weight", "confusable_pairs", "dictionary_dropout"),
 )
 
 

@@ -28,7 +28,7 @@ class FastEncoder:
     """Stands in for a model's `run_encoder`, for calls with these inputs."""
 
     input_names: tuple[str, ...]
-    run: Callable[..., tuple[Tensor, ...]]
+    run: Callable[..., Tensor]
     precision: str
     file: str | None = None
 
@@ -45,13 +45,12 @@ class _Encoder(nn.Module):
         self.model, self.input_names, self.in_half = model, input_names, half
         self.eval()
 
-    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, *inputs: Tensor) -> Tensor:
         named = dict(zip(self.input_names, inputs, strict=True))
         if not self.in_half:
             return self.model.run_encoder(**named)
         with torch.autocast(inputs[0].device.type, torch.float16):
-            states, *others = self.model.run_encoder(**named)
-        return states.to(inputs[0].dtype), *others
+            return self.model.run_encoder(**named).to(inputs[0].dtype)
 
 
 def in_half_precision(model: Any) -> FastEncoder:
@@ -65,7 +64,7 @@ def in_eight_bits(model: Any, find_stored: Callable[[str], Path]) -> FastEncoder
         raise ValueError(f"fast mode on a CPU starts from float32 weights, not {model.dtype}: leave out dtype")
     names = tuple(model.encoder_example(1, 2))
     encoder = _Encoder(model, names, half=False)
-    file = GRAPH_FILE.format(digest_of(model, _RECIPE, names, model.encoder_settings)[:20])
+    file = GRAPH_FILE.format(digest_of(model, _RECIPE, names)[:20])
     graph = _opened(lambda: find_stored(file), encoder) or _cached(file, encoder)
     return FastEncoder(names, graph, "int8", file)
 
@@ -115,8 +114,5 @@ def _converted(encoder: _Encoder) -> Graph:
 def _agrees(graph: Graph, encoder: _Encoder, rows: int, tokens: int) -> bool:
     example = encoder.model.encoder_example(rows, tokens)
     wanted, found = encoder(*example.values()), graph(*example.values())
-    errors, real = (found[0] - wanted[0]).norm(dim=-1) / wanted[0].norm(dim=-1), example["attention_mask"] > 0
-    groups = [row[own] for row, own in zip(errors, real, strict=True)]
-    if wanted[-1].dtype == torch.bool:  # with early exit, only the tokens that it flags test the later layers
-        groups.append(errors[(wanted[-1] & found[-1])[..., 0]])
-    return all(group.median() < _TOLERANCE for group in groups if len(group))
+    errors, real = (found - wanted).norm(dim=-1) / wanted.norm(dim=-1), example["attention_mask"] > 0
+    return all(row[own].median() < _TOLERANCE for row, own in zip(errors, real, strict=True))

@@ -68,12 +68,12 @@ class Graph:
     def save(self, path: Path) -> None:
         save_file(self._parts, path)
 
-    def __call__(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+    def __call__(self, *inputs: Tensor) -> Tensor:
         if os.getpid() not in self._compiled:
             self._compiled[os.getpid()] = self._compile()
         request = self._compiled[os.getpid()].create_infer_request()  # one for each call, so that threads can share
         outputs = request.infer([tensor.detach().contiguous().numpy() for tensor in inputs], share_inputs=True)
-        return tuple(map(torch.from_numpy, outputs.to_tuple()))
+        return torch.from_numpy(outputs[0])
 
     def _compile(self) -> Any:
         openvino = library("openvino")

@@ -143,10 +143,10 @@ class EvidentialModel(SelfContainedModel):
         """The arguments of `forward` for a training batch. Any noise in a row must come from its seed."""
         return self.inputs(windows, tokenizer) | self.targets(windows, entities)
 
-    def run_encoder(self, embeddings: Tensor, attention_mask: Tensor | None, **inputs: Tensor) -> tuple[Tensor, ...]:
-        """The part of `forward` that fast mode replaces. Its first output is the tokens' states."""
+    def run_encoder(self, embeddings: Tensor, attention_mask: Tensor | None, **inputs: Tensor) -> Tensor:
+        """The tokens' states. This is the part of `forward` that fast mode replaces."""
         encoder = self.backbone.get_encoder() if self.needs_decoder else self.backbone
-        return (encoder(inputs_embeds=embeddings, attention_mask=attention_mask, **inputs)[0],)
+        return encoder(inputs_embeds=embeddings, attention_mask=attention_mask, **inputs)[0]
 
     def encoder_example(self, rows: int, tokens: int) -> dict[str, Tensor]:
         """Arguments of `run_encoder` like those that it gets in fast mode. Each row has more padding than the last."""
@@ -154,11 +154,6 @@ class EvidentialModel(SelfContainedModel):
         ids = (places.expand(rows, -1) * 7919 + 5) % table.num_embeddings
         lengths = tokens // torch.arange(1, rows + 1, device=self.device)
         return {"embeddings": table(ids).detach(), "attention_mask": (places < lengths[:, None]).long()}
-
-    @property
-    def encoder_settings(self) -> tuple[Any, ...]:
-        """The config values that `run_encoder` depends on."""
-        return ()
 
     # What they share.
 
@@ -184,14 +179,10 @@ class EvidentialModel(SelfContainedModel):
         return embeddings + self.case_embedding(nn.functional.one_hot(case_ids, CASES))
 
     def encode(self, embeddings: Tensor, attention_mask: Tensor | None, **inputs: Any) -> Tensor:
-        return self.dropout(self.encoded(embeddings=embeddings, attention_mask=attention_mask, **inputs)[0])
-
-    def encoded(self, **inputs: Any) -> tuple[Tensor, ...]:
-        """`run_encoder`, or in fast mode its stand-in."""
-        fast = self.fast_encoder
-        if fast is None or set(fast.input_names) != {name for name, tensor in inputs.items() if tensor is not None}:
-            return self.run_encoder(**inputs)
-        return fast.run(*(inputs[name] for name in fast.input_names))
+        fast, given = self.fast_encoder, {"embeddings": embeddings, "attention_mask": attention_mask, **inputs}
+        if fast is not None and attention_mask is not None and set(fast.input_names) == given.keys():
+            return fast.run(*(given[name] for name in fast.input_names))
+        return self.dropout(self.run_encoder(embeddings, attention_mask, **inputs))
 
     def dirichlet(self, logits: Tensor) -> Dirichlet:
         return Dirichlet(logits, self.config.activation)

@@ -17,7 +17,7 @@ from .tags import Tag, parse_tags, types_of
 from .tokenization import WordTokenizer
 
 # The settings that the weights have learnt. Those that follow the data are chosen anew.
-_PASSED_ON = ("activation", "case_embedding", "stock_backbone", "line_breaks", "exit_layer", "exit_threshold", "fusion")
+_PASSED_ON = ("activation", "case_embedding", "stock_backbone", "line_breaks", "fusion")
 
 logger = logging.getLogger(__name__)
 

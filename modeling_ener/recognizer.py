@@ -112,7 +112,7 @@ class Recognizer:
 
     def _run(self, windows: Sequence[Window], options: Options) -> list[list[Candidate]]:
         device = self.model.device
-        budget = options.batch_tokens or (2048 if device.type == "cpu" else 16384)
+        budget = options.batch_tokens or (16384 if device.type != "cpu" else 768 if self.model.fast_precision else 2048)
         found: list[list[Candidate]] = [[] for _ in windows]
         for batch in length_sorted_batches([window.size for window in windows], budget, options.batch_size):
             inputs = self.model.inputs([windows[index] for index in batch], self.tokenizer, **options.of_model)

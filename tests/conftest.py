@@ -9,7 +9,7 @@ from hypothesis import settings
 import modeling_ener
 from ener.trainers import train
 
-READING = {"exit_layer": 1, "line_breaks": True, "by_sentence": False, "stride": 4}
+READING = {"line_breaks": True, "by_sentence": False, "stride": 4}
 
 torch.set_num_threads(1)  # tiny models only lose by more
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -47,7 +47,7 @@ def trained(backbone, backbone_for, tmp_path_factory):
         options = {
             "ensemble": {"architecture": "span", "folds": 2, "num_train_epochs": 10},
             "dictionary": {"architecture": "dictionary", "dictionary": {"Oslo": "LOC", "Ann": ["PER", "LOC"]}},
-            "exit": {"architecture": "dictionary", "backbone": backbone("roberta", layers=3), "settings": READING},
+            "like the default": {"architecture": "dictionary", "backbone": backbone("roberta"), "settings": READING},
         }.get(kind, {"architecture": kind})
         recipe = {"num_train_epochs": 5, "learning_rate": 6e-3, "augment": 0, "bf16": False, "save_strategy": "no"}
         train(tiny.corpus(400), folder, dev=tiny.corpus(20, 1), **{"backbone": backbone_for(kind)} | recipe | options)

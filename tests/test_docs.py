@@ -32,7 +32,7 @@ def write_labelled(name, size, rename=None):
 @pytest.fixture
 def stand_ins(trained, backbone, tmp_path, monkeypatch):
     """The files that the pages speak of, and for each name on the Hub, what takes its place."""
-    default = trained("exit")
+    default = trained("like the default")
     monkeypatch.chdir(tmp_path)
     for name, size in {"train.conll": 100, "test.conll": 20, "sample.conll": 900}.items():
         write_labelled(name, size)

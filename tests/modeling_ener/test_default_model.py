@@ -17,8 +17,8 @@ from modeling_ener.default_model import ADAPTER_FILE, load_default
 @pytest.fixture
 def packed(backbone, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(backbone("roberta", layers=2), "encoder")
-    options = {"architecture": "dictionary", "settings": {"exit_layer": 1}, "learning_rate": 6e-3, "max_steps": 30}
+    shutil.copytree(backbone("roberta"), "encoder")
+    options = {"architecture": "dictionary", "learning_rate": 6e-3, "max_steps": 30}
     train(tiny.corpus(), "model", backbone="encoder", lora_rank=4, save_strategy="no", **options)
     pack(tmp_path / "model", "encoder", None, 4, tmp_path)
     return tmp_path

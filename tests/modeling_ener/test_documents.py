@@ -56,7 +56,7 @@ def test_no_entity_begins_or_ends_with_a_line_break(backbone):
 
 
 def test_a_saved_stride_is_the_default_overlap(trained):
-    recognizer = modeling_ener.load(trained("exit")).recognizer
+    recognizer = modeling_ener.load(trained("like the default")).recognizer
     (words,) = recognizer.tokenizer.read([Text("so " * 70)])
     for stride, shared in ((None, 4), (9, 9)):
         first, second = recognizer.cutter(None, stride)(words)

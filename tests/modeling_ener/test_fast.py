@@ -66,7 +66,7 @@ def test_the_second_segment_reaches_the_graph(backbone):
 
 
 def test_a_text_does_not_depend_on_its_batch_or_thread(trained):
-    fast = modeling_ener.load(trained("exit"), fast=True)
+    fast = modeling_ener.load(trained("like the default"), fast=True)
     with ThreadPoolExecutor(4) as pool:
         assert_all_same(pool.map(fast, TEXTS), fast(TEXTS), 1e-3)
 
@@ -125,7 +125,7 @@ from transformers import pipeline
 ner = pipeline("ner", model=sys.argv[1], trust_remote_code=True, fast=True)
 print(ner.model.fast_precision, [entity["word"] for entity in ner("Ann left Oslo .")])"""
     folders = {"HF_MODULES_CACHE": str(tmp_path / "modules"), "HF_ASSETS_CACHE": str(tmp_path / "cache")}
-    assert python("-c", script, trained("exit"), cwd=tmp_path, **folders).stdout == "int8 ['Ann', 'Oslo']\n"
+    assert python("-c", script, trained("like the default"), cwd=tmp_path, **folders).stdout == "int8 ['Ann', 'Oslo']\n"
 
 
 def test_a_missing_runtime_names_the_extra(trained, monkeypatch):
@@ -141,7 +141,7 @@ def test_copies_stay_fast_but_training_ends_it(trained):
     assert fast.model.fast_precision == "int8"
 
 
-@pytest.mark.parametrize("name", ["span", "exit"])
+@pytest.mark.parametrize("name", ["span", "like the default"])
 def test_the_half_precision_of_gpus(trained, name):
     ner = modeling_ener.load(trained(name))
     expected = ner(TEXTS[:-1])

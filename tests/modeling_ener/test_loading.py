@@ -123,6 +123,10 @@ def test_one_of_ours_can_take_a_new_type(trained, architecture):
     assert tiny.spans(EvidentialNerPipeline(model)("Ann left Oslo .")) == [(0, 3, "PER"), (9, 13, "LOC")]
 
 
+def test_further_training_keeps_how_the_model_reads(trained):
+    assert modeling_ener.EvidentialSpanClassifier.from_backbone(trained("like the default"), []).config.line_breaks
+
+
 @pytest.mark.real_model
 def test_the_stock_model_whose_calibration_ships():
     ner = modeling_ener.load("dslim/bert-base-NER")
