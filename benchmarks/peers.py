@@ -47,6 +47,7 @@ def onnx_runtime(folder: Path) -> Runner:
     quantize_dynamic(folder / "float.onnx", folder / "int8.onnx")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # or its threads slow the next runner
     session = onnxruntime.InferenceSession(folder / "int8.onnx", options)
 
     def run(texts: list[str]) -> None:
