@@ -151,7 +151,7 @@ class EvidentialModel(SelfContainedModel):
     def encoder_example(self, rows: int, tokens: int) -> dict[str, Tensor]:
         """Arguments of `run_encoder` like those that it gets in fast mode. Each row has more padding than the last."""
         places, table = torch.arange(tokens, device=self.device), self.get_input_embeddings()
-        ids = (places.expand(rows, -1) * 7919 + 5) % table.num_embeddings
+        ids = (places.expand(rows, -1) * 7919 + 5) % self.config.backbone_config.vocab_size
         lengths = tokens // torch.arange(1, rows + 1, device=self.device)
         return {"embeddings": table(ids).detach(), "attention_mask": (places < lengths[:, None]).long()}
 

@@ -33,7 +33,7 @@ def test_an_adapter_gives_back_the_trained_model(packed):
 
 def test_another_encoder_is_refused(packed):
     weights = load_file("encoder/model.safetensors")
-    weights["encoder.layer.1.output.dense.bias"][3] += 1e-6
+    weights["encoder.layer.0.output.dense.bias"][3] += 1e-6
     save_file(weights, "encoder/model.safetensors", {"format": "pt"})
     with pytest.raises(ValueError, match="not the encoder that the default model was trained on"):
         load_default(packed)

@@ -15,8 +15,9 @@ def numbered(records):
 
 @pytest.fixture(scope="module")
 def half_wrong():
-    """Labels that leave out every entity in half of the texts, so the model is right half of the time."""
-    return [replace(r, entities=r.entities * (i % 2)) for i, r in enumerate(numbered(tiny.corpus(200, 3)))]
+    """Each sentence with its labels and without, so the model is right half of the time whatever its score."""
+    twice = [record for record in tiny.corpus(100, 3) for _ in range(2)]
+    return [replace(r, entities=r.entities * (i % 2)) for i, r in enumerate(numbered(twice))]
 
 
 @pytest.fixture(scope="module")
