@@ -6,6 +6,7 @@ The corpus has no public test split here, so dev is the test, and checkpoints ar
 """
 
 import json
+from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 from random import Random
@@ -52,9 +53,10 @@ def public_lists(data: Path) -> dict[str, Dictionary]:
     return {path.name.partition(".")[0]: read_names(path, own=False) for path in paths}
 
 
-def pipeline(experiment: Experiment, name: str) -> Any:
-    preset, folder = experiment.preset, experiment.models / f"multiconer {name}".replace(" ", "-")
+def pipeline(experiment: Experiment, name: str, seed: int = 0) -> Any:
+    preset, folder = experiment.preset, experiment.models / f"multiconer {name} {seed}".replace(" ", "-")
     options = {
+        "seed": seed,
         "architecture": "dictionary",
         "dictionary": sum(public_lists(experiment.data).values(), Dictionary()),
         "folds": preset.folds if name == "ensemble" else None,
@@ -65,14 +67,21 @@ def pipeline(experiment: Experiment, name: str) -> Any:
 
 def variant(name: str, experiment: Experiment) -> None:
     """A row of Table 2."""
-    ner, dev = pipeline(experiment, name), experiment.read(CORPUS, "dev")
-    held_out = json.loads(ner.model.card_files["evaluation.json"])["f1"]
-    report(experiment.results("dictionary"), name, measures(dev, predict(ner, dev)) | {"held_out_f1": held_out})
+    for seed in experiment.preset.seeds:
+        ner, dev = pipeline(experiment, name, seed), experiment.read(CORPUS, "dev")
+        held_out = {"held_out_f1": json.loads(ner.model.card_files["evaluation.json"])["f1"]}
+        report(experiment.results("dictionary"), f"{name}, seed {seed}", measures(dev, predict(ner, dev)) | held_out)
 
 
 def swap(experiment: Experiment) -> None:
     """Table 3, without retraining. The dev set's own names are an upper bound on what any list can give."""
-    ner, dev, results = pipeline(experiment, "full"), experiment.read(CORPUS, "dev"), experiment.results("dictionary")
+    for seed in experiment.preset.seeds:
+        for name, figures in with_other_lists(experiment, pipeline(experiment, "full", seed)):
+            report(experiment.results("dictionary"), f"{name}, seed {seed}", figures)
+
+
+def with_other_lists(experiment: Experiment, ner: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    dev = experiment.read(CORPUS, "dev")
     mentions = [(record.text[start:end], label) for record in dev for start, end, label in record.entities]
     names, types, random = sorted(set(mentions)), ner.model.config.entity_types, Random(0)
     mistyped = [
@@ -86,18 +95,18 @@ def swap(experiment: Experiment) -> None:
         found = predict(ner, dev, dictionary=dictionary, replace_dictionary=name in scraped)
         figures = {"entries": len(dictionary), "coverage": covered / len(mentions), "f1": measures(dev, found)["f1"]}
         figures["lookup_f1"] = measures(dev, [lookup(dictionary, record) for record in dev])["f1"]
-        report(results, f"swap, {name}", figures)
+        yield f"swap, {name}", figures
     found = ner(UP, dictionary={"Up": "CW"}, near_misses=True)
     scores = [
         max((e["score"] for e in own if (e["word"], e["entity_group"]) == ("up", "CW")), default=0) for own in found
     ]
-    report(results, "the film Up", dict(zip(UP, scores, strict=True)))
+    yield "the film Up", dict(zip(UP, scores, strict=True))
 
 
 def encoders(experiment: Experiment) -> None:
     """Table 1: plain taggers."""
     preset, dev = experiment.preset, experiment.read(CORPUS, "dev")
-    train = experiment.read(CORPUS, "train", preset.costly_train_size)
+    train = experiment.read(CORPUS, "train", preset.costly_sizes.get("train"))
     for encoder in preset.encoders:
         folder = experiment.models / f"multiconer-{Path(encoder).name}"
         ner = modeling_ener.load(trained(train, folder, **preset.recipes["encoders"] | {"backbone": encoder}))

@@ -53,28 +53,24 @@ def pipeline(experiment: Experiment, run: Run) -> Any:
     preset, loss = experiment.preset, (LOSSES | ABLATIONS)[run.loss]
     if run.architecture == "pointer":
         loss = replace(loss, anneal_from=1e-3)  # as in the paper
-    train = experiment.read(
-        run.corpus, "train", preset.costly_train_size if run.architecture == "pointer" else preset.train_size
-    )
+    train = sentences(experiment, run, run.corpus, "train")
+    dev = sentences(experiment, run, run.corpus, "dev")
     folder = experiment.models / f"{run.name} {run.seed}".replace(" ", "-")
     options = {"architecture": run.architecture, "loss": loss, "augment": run.augment, "seed": run.seed}
-    return modeling_ener.load(
-        trained(train, folder, dev=dev_set(experiment, run), **options, **preset.recipes[run.architecture])
-    )
+    return modeling_ener.load(trained(train, folder, dev=dev, **options, **preset.recipes[run.architecture]))
 
 
-def dev_set(experiment: Experiment, run: Run) -> Any:
-    size = experiment.preset.dev_size
-    return experiment.read(run.corpus, "dev", size and size // (4 if run.architecture == "pointer" else 1))
+def sentences(experiment: Experiment, run: Run, corpus: str, split: str) -> Any:
+    size = experiment.preset.costly_sizes.get(split) if run.architecture == "pointer" else None
+    return experiment.read(corpus, split, size)
 
 
 def score(experiment: Experiment, run: Run, ner: Any = None, variant: str = "") -> dict[str, Any]:
     """Measure a run on its test sets, with raw scores and calibrated ones, and return the raw outcomes."""
-    preset, ner = experiment.preset, ner or pipeline(experiment, run)
-    size = preset.costly_test_size if run.architecture == "pointer" else preset.test_size
+    ner = ner or pipeline(experiment, run)
     calibration, raw, figures = ner.model.config.calibration, {}, {}
     for name in (run.corpus, *(SHIFTED if run.corpus == "conll2003" else ())):
-        records = experiment.read(name, "test", size)
+        records = sentences(experiment, run, name, "test")
         found = find_candidates(ner, records, floor=None)
         ner.model.config.calibration = None
         raw[name] = judge(records, entities_of(ner, records, found))
@@ -103,7 +99,7 @@ def losses(experiment: Experiment) -> None:
 
 
 def pointer(experiment: Experiment) -> None:
-    for seed in experiment.preset.seeds[: experiment.preset.side_seeds]:
+    for seed in experiment.preset.seeds[: experiment.preset.costly_seeds]:
         for corpus in experiment.corpora:
             for loss in PAPER_LOSSES:
                 score(experiment, Run("pointer", loss, seed, corpus=corpus))
@@ -111,7 +107,7 @@ def pointer(experiment: Experiment) -> None:
 
 def twitter(experiment: Experiment) -> None:
     """The first column of Table 5."""
-    for seed in experiment.preset.seeds[: experiment.preset.side_seeds]:
+    for seed in experiment.preset.seeds:
         for loss in PAPER_LOSSES:
             score(experiment, Run("span", loss, seed, corpus="twitter"))
 
@@ -156,9 +152,9 @@ def voting(members: list[Any]) -> Any:
 def baselines(experiment: Experiment) -> None:
     """On the softmax tagger. Its energy score needs no run: a softmax model's uncertainty ranks as it does."""
     runs = [Run("tagger", "softmax", seed) for seed in experiment.preset.seeds]
-    dev = dev_set(experiment, runs[0])
+    dev = experiment.read("conll2003", "dev")
     variants = [(run, ", temperature", cooled(pipeline(experiment, run), dev)) for run in runs]
-    for run in runs[: experiment.preset.side_seeds]:
+    for run in runs:
         variants.append((run, ", MC dropout", noisy := voting([pipeline(experiment, run).model] * DROPOUT_PASSES)))
         noisy.model.train()
     variants.append((runs[0], ", ensemble", voting([pipeline(experiment, run).model for run in runs])))

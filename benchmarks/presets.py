@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -16,7 +16,7 @@ Recipe = Mapping[str, Any]  # arguments of `train`
 
 @dataclass(frozen=True)
 class Preset:
-    """A size of None takes all the data. The `costly` sizes are for the pointer and for the compared encoders."""
+    """The `costly` runs are those of the pointer and of the compared encoders."""
 
     name: str
     recipes: Mapping[str, Recipe]  # for each architecture, for `selection`, and for the compared `encoders`
@@ -24,12 +24,8 @@ class Preset:
     seeds: tuple[int, ...]
     corpora: tuple[str, ...]
     folds: int
-    side_seeds: int | None = None  # how many of the seeds the costly rows get
-    train_size: int | None = None
-    dev_size: int | None = None
-    test_size: int | None = None
-    costly_train_size: int | None = None
-    costly_test_size: int | None = None
+    costly_seeds: int | None = None  # how many of the seeds they get, if not all
+    costly_sizes: Mapping[str, int] = field(default_factory=dict)  # and how much of each split
 
 
 def recipe(backbone: str, epochs: int, batch_size: int, learning_rate: float | None = None, **others: Any) -> Recipe:
@@ -43,23 +39,19 @@ _WHOLE_WORD = "google-bert/bert-large-uncased-whole-word-masking"
 SMALL = Preset(
     name="small",
     recipes={
-        "tagger": recipe(MINILM, 2, 32, 4e-4, save_strategy="no"),
-        "span": recipe(MINILM, 2, 32, 4e-4, save_strategy="no"),
+        "tagger": recipe(MINILM, 4, 64, 3e-4, save_strategy="no"),
+        "span": recipe(MINILM, 4, 64, 3e-4, save_strategy="no"),
         "pointer": recipe("facebook/bart-base", 1, 16, 1e-4, save_strategy="no"),
-        "dictionary": recipe(MINILM, 2, 32, save_strategy="no"),
-        "selection": recipe(MINILM, 5, 16, 3e-4, save_strategy="no"),
+        "dictionary": recipe(MINILM, 6, 64, 3e-4, save_strategy="no"),
+        "selection": recipe(MINILM, 15, 16, 3e-4, save_strategy="no"),
         "encoders": recipe(MINILM, 1, 16, save_strategy="no"),
     },
     encoders=(MINILM, *_BASE_ENCODERS),
     seeds=(0, 1, 2),
     corpora=("conll2003",),
     folds=3,
-    side_seeds=1,
-    train_size=3000,
-    dev_size=400,
-    test_size=1000,
-    costly_train_size=2000,
-    costly_test_size=300,
+    costly_seeds=1,
+    costly_sizes={"train": 2000, "dev": 100, "test": 300},
 )
 # E-NER does not state its epochs or the pointer's learning rate, so those are ours.
 PAPER = Preset(

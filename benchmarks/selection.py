@@ -32,16 +32,14 @@ def compare(experiment: Experiment, corpus: str, method: str, seed: int) -> None
     sizes, pool, recipe = SIZES[corpus], experiment.read(corpus, "train"), experiment.preset.recipes["selection"]
     dev = experiment.read(corpus, "dev", 200)  # for calibration only
 
-    def steps_for(labelled: list[Record]) -> int:
-        return max(recipe["num_train_epochs"] * len(labelled) // recipe["per_device_train_batch_size"], MIN_STEPS)
-
-    def model(name: str, labelled: list[Record], steps: int | None = None) -> Any:
+    def model(name: str, labelled: list[Record]) -> Any:
         folder = experiment.models / f"selection-{corpus}" / f"{name}-{len(labelled)}-{seed}"
-        options = {"max_steps": steps or steps_for(labelled), **recipe}
+        steps = recipe["num_train_epochs"] * len(labelled) // recipe["per_device_train_batch_size"]
+        options = {"max_steps": max(steps, MIN_STEPS), **recipe}
         return modeling_ener.load(trained(labelled, folder, dev=dev, seed=seed, **options))
 
-    def measure(name: str, labelled: list[Record], steps: int | None = None) -> None:
-        ner, tests = model(name, labelled, steps), {test: experiment.read(test, "test") for test in TESTS[corpus]}
+    def measure(name: str, labelled: list[Record]) -> None:
+        ner, tests = model(name, labelled), {test: experiment.read(test, "test") for test in TESTS[corpus]}
         scores = {f"{test} f1": measures(records, predict(ner, records))["f1"] for test, records in tests.items()}
         counts = {"sentences": len(labelled), "words": words_in(labelled)}
         report(experiment.results("selection"), f"{corpus} {name}, seed {seed}", counts | scores)
@@ -57,12 +55,11 @@ def compare(experiment: Experiment, corpus: str, method: str, seed: int) -> None
         twice = shuffled[: bisect_left(totals, 2 * words_in(labelled)) + 1]
         measure("random", shuffled[: sizes[-1]])
         measure("random with twice the words", twice)
-        measure("uncertainty for as many steps", labelled, steps_for(twice))
 
 
 def selecting(method: str, experiment: Experiment) -> None:
     for corpus in experiment.corpora:
-        for seed in experiment.preset.seeds[: None if method == "uncertainty" else experiment.preset.side_seeds]:
+        for seed in experiment.preset.seeds:
             compare(experiment, corpus, method, seed)
 
 

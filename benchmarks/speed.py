@@ -41,12 +41,12 @@ def documents_of(corpus: Path, count: int) -> list[str]:
     return [record.text for record in Random(0).sample(documents(read_corpus(corpus)), count)]
 
 
-def race(name: str, runners: dict[str, Any], inputs: Any, rounds: int = 1) -> None:
+def race(name: str, runners: dict[str, Any], inputs: Any, rounds: int = 3, benchmark: str = "speed") -> None:
     """The median time of each runner, once it is warm. They take turns, so that a busy moment harms all alike."""
     for runner in runners.values():
         runner([SHORT])
     times = [{who: seconds(runner, inputs) for who, runner in runners.items()} for _ in range(rounds)]
-    report("speed", name, {who: median(row[who] for row in times) for who in runners})
+    report(benchmark, name, {who: median(row[who] for row in times) for who in runners})
 
 
 def command(*arguments: Any) -> dict[str, float]:
@@ -135,7 +135,9 @@ def streaming(data: Path, models: Path, scratch: Path) -> None:
 
 
 def training(data: Path, models: Path, scratch: Path) -> None:
-    training_speed.compare(data)
+    for size in (32, 8):
+        figures = training_speed.compare(data, 2400, per_device_train_batch_size=size)
+        report("training_speed", f"batches of {size}", figures)
 
 
 PARTS = {part.__name__: part for part in (against_peers, encoder_share, architectures, growth, streaming, training)}

@@ -43,7 +43,7 @@ def experiment(backbone_for, tmp_path_factory):
     [
         (e_ner, ["ontonotes pointer edl, seed 0", "conll2003 tagger softmax, MC dropout, seed 0"]),
         (selection, ["ontonotes mc-dropout, seed 0"]),
-        (dictionary, ["ensemble", "swap, places"]),
+        (dictionary, ["ensemble, seed 0", "swap, places, seed 0"]),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )

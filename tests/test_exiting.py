@@ -1,4 +1,4 @@
-"""The early exit that the default model's recipe trains with."""
+"""The early exit that the benchmarks measure."""
 
 import pytest
 import tiny
