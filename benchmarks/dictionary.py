@@ -106,7 +106,7 @@ def with_other_lists(experiment: Experiment, ner: Any) -> Iterator[tuple[str, di
 def encoders(experiment: Experiment) -> None:
     """Table 1: plain taggers."""
     preset, dev = experiment.preset, experiment.read(CORPUS, "dev")
-    train = experiment.read(CORPUS, "train", preset.costly_sizes.get("train"))
+    train = experiment.read(CORPUS, "train", preset.sizes.get(("encoders", "train")))
     for encoder in preset.encoders:
         folder = experiment.models / f"multiconer-{Path(encoder).name}"
         ner = modeling_ener.load(trained(train, folder, **preset.recipes["encoders"] | {"backbone": encoder}))

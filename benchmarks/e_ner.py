@@ -61,8 +61,7 @@ def pipeline(experiment: Experiment, run: Run) -> Any:
 
 
 def sentences(experiment: Experiment, run: Run, corpus: str, split: str) -> Any:
-    size = experiment.preset.costly_sizes.get(split) if run.architecture == "pointer" else None
-    return experiment.read(corpus, split, size)
+    return experiment.read(corpus, split, experiment.preset.sizes.get((run.architecture, split)))
 
 
 def score(experiment: Experiment, run: Run, ner: Any = None, variant: str = "") -> dict[str, Any]:
@@ -99,7 +98,7 @@ def losses(experiment: Experiment) -> None:
 
 
 def pointer(experiment: Experiment) -> None:
-    for seed in experiment.preset.seeds[: experiment.preset.costly_seeds]:
+    for seed in experiment.preset.seeds[: experiment.preset.pointer_seeds]:
         for corpus in experiment.corpora:
             for loss in PAPER_LOSSES:
                 score(experiment, Run("pointer", loss, seed, corpus=corpus))
@@ -152,7 +151,7 @@ def voting(members: list[Any]) -> Any:
 def baselines(experiment: Experiment) -> None:
     """On the softmax tagger. Its energy score needs no run: a softmax model's uncertainty ranks as it does."""
     runs = [Run("tagger", "softmax", seed) for seed in experiment.preset.seeds]
-    dev = experiment.read("conll2003", "dev")
+    dev = sentences(experiment, runs[0], "conll2003", "dev")
     variants = [(run, ", temperature", cooled(pipeline(experiment, run), dev)) for run in runs]
     for run in runs:
         variants.append((run, ", MC dropout", noisy := voting([pipeline(experiment, run).model] * DROPOUT_PASSES)))

@@ -16,16 +16,14 @@ Recipe = Mapping[str, Any]  # arguments of `train`
 
 @dataclass(frozen=True)
 class Preset:
-    """The `costly` runs are those of the pointer and of the compared encoders."""
-
     name: str
     recipes: Mapping[str, Recipe]  # for each architecture, for `selection`, and for the compared `encoders`
     encoders: tuple[str, ...]
     seeds: tuple[int, ...]
     corpora: tuple[str, ...]
     folds: int
-    costly_seeds: int | None = None  # how many of the seeds they get, if not all
-    costly_sizes: Mapping[str, int] = field(default_factory=dict)  # and how much of each split
+    pointer_seeds: int | None = None  # how many of the seeds it gets, if not all
+    sizes: Mapping[tuple[str, str], int] = field(default_factory=dict)  # where a recipe takes only some of a split
 
 
 def recipe(backbone: str, epochs: int, batch_size: int, learning_rate: float | None = None, **others: Any) -> Recipe:
@@ -39,10 +37,10 @@ _WHOLE_WORD = "google-bert/bert-large-uncased-whole-word-masking"
 SMALL = Preset(
     name="small",
     recipes={
-        "tagger": recipe(MINILM, 4, 64, 3e-4, save_strategy="no"),
-        "span": recipe(MINILM, 4, 64, 3e-4, save_strategy="no"),
+        "tagger": recipe(MINILM, 2, 32, 4e-4, save_strategy="no"),
+        "span": recipe(MINILM, 2, 32, 4e-4, save_strategy="no"),
         "pointer": recipe("facebook/bart-base", 1, 16, 1e-4, save_strategy="no"),
-        "dictionary": recipe(MINILM, 6, 64, 3e-4, save_strategy="no"),
+        "dictionary": recipe(MINILM, 2, 32, save_strategy="no"),
         "selection": recipe(MINILM, 15, 16, 3e-4, save_strategy="no"),
         "encoders": recipe(MINILM, 1, 16, save_strategy="no"),
     },
@@ -50,8 +48,12 @@ SMALL = Preset(
     seeds=(0, 1, 2),
     corpora=("conll2003",),
     folds=3,
-    costly_seeds=1,
-    costly_sizes={"train": 2000, "dev": 100, "test": 300},
+    pointer_seeds=1,
+    sizes={
+        **{(name, split): size for name in ("tagger", "span") for split, size in (("train", 5000), ("dev", 1000))},
+        **{("pointer", split): size for split, size in (("train", 2000), ("dev", 100), ("test", 300))},
+        ("encoders", "train"): 2000,
+    },
 )
 # E-NER does not state its epochs or the pointer's learning rate, so those are ours.
 PAPER = Preset(
