@@ -1,5 +1,6 @@
 """The entry point: it runs a command, and turns a user's mistake into one line."""
 
+import atexit
 import gc
 import io
 import logging
@@ -47,6 +48,7 @@ def _imported(command: str) -> ModuleType:
     finally:
         gc.freeze()
         gc.enable()
+        atexit.register(gc.unfreeze)  # or triton reports its frozen objects as leaks
 
 
 def _set_up_output() -> None:

@@ -1,6 +1,7 @@
 """The command line's grammar. It imports nothing heavy, so `--help` answers at once."""
 
 import argparse
+from importlib.metadata import version
 from typing import Any, NoReturn
 
 _DATA = "a labelled file, a folder or a Hub dataset"
@@ -17,6 +18,7 @@ class Parser(argparse.ArgumentParser):
 
 def build_parser() -> Parser:
     parser = Parser(prog="ener", description="Named entities with an honest probability and an uncertainty.")
+    parser.add_argument("--version", action="version", version=f"ener {version('ener')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, add_arguments in (
         ("predict", "find the entities in texts", _predict),
@@ -40,7 +42,7 @@ def _model(parser: Parser) -> None:
 
 def _device(parser: Parser) -> None:
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
-    _fast(parser, "8-bit weights on a CPU (needs ener[fast]), half precision on a GPU")
+    _fast(parser, "8-bit weights on a CPU (needs the `fast` extra), half precision on a GPU")
 
 
 def _fast(parser: Parser, purpose: str) -> None:
@@ -92,7 +94,7 @@ def _predict(parser: Parser) -> None:
     parser.add_argument("texts", nargs="*", metavar="TEXT", help="texts to read (default: standard input)")
     parser.add_argument("--input", action="append", metavar="FILE", help="a text or JSON Lines file, or - for stdin")
     _texts(parser)
-    parser.add_argument("--format", choices=_FORMATS, help="(default: table, or jsonl with --output)")
+    parser.add_argument("--format", choices=_FORMATS, help="(default: table, or what the name of --output ends in)")
     parser.add_argument("--output", metavar="FILE", help="write here; the file appears when it is whole")
     parser.add_argument("--resume", action="store_true", help="go on with a JSON Lines output that was cut short")
     parser.add_argument("--overwrite", action="store_true", help="replace an output that is already there")

@@ -1,5 +1,6 @@
 """`ener predict`"""
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -17,11 +18,11 @@ from ener.eval.processes import team_for
 from modeling_ener.choice import GUARANTEES
 
 from . import options
-from .formats import WRITERS
+from .formats import WRITERS, format_of
 
 
 def run(args: Namespace) -> None:
-    args.format = args.format or ("jsonl" if args.output else "table")
+    args.format = args.format or (format_of(Path(args.output)) if args.output else "table")
     args.output = None if args.output == "-" else args.output
     _check(args)
     sources = args.input or ([] if args.texts else ["-"])
@@ -42,6 +43,9 @@ def run(args: Namespace) -> None:
 
 
 def _check(args: Namespace) -> None:
+    for text in args.texts:
+        if "." in text and os.path.isfile(text):  # noqa: PTH113, since Path fails on a long text
+            raise ValueError(f"{text} is a file: read it with --input or, to search its name, pipe that in")
     if (args.near_misses or args.recall or args.coverage) and args.format in ("conll", "doccano", "label-studio"):
         raise ValueError(f"the {args.format} format cannot hold near misses: use --format jsonl")
     if args.resume and not (args.output and args.format == "jsonl"):

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from transformers import HfArgumentParser, TrainingArguments
+from transformers.integrations import get_available_reporting_integrations
 
 from ener.trainers import train
 from modeling_ener.loss import LOSSES
@@ -64,4 +65,6 @@ def _training_arguments(flags: Sequence[str]) -> dict[str, Any]:
     arguments = vars(parser.parse_args(flags))
     if "output_dir" in arguments:
         parser.error("the folder is named with --output, not --output_dir")
+    if (tracker := arguments.get("report_to", "none")) not in ("all", "none", *get_available_reporting_integrations()):
+        parser.error(f"--report_to {tracker} needs a package that is not installed")
     return arguments

@@ -20,9 +20,9 @@ def check_output(path: Path, resume: bool, overwrite: bool) -> None:
     if not path.parent.is_dir():
         raise FileNotFoundError(f"{path.parent}: no such folder")
     if path.exists() and not overwrite:
-        raise FileExistsError(f"{path} is already there, and whole: choose another file, or ask to overwrite it")
+        raise FileExistsError(f"{path} is already there, and whole: choose another file, or give --overwrite")
     if _unfinished(path) and not (resume or overwrite):
-        raise FileExistsError(f"a run that writes {path} is unfinished: resume it, or ask to overwrite it")
+        raise FileExistsError(f"a run that writes {path} is unfinished: give --resume or --overwrite")
 
 
 @contextmanager

@@ -6,6 +6,8 @@ from typing import Any
 
 from modeling_ener.spans import Span
 
+MIN_DOCUMENTS = 20  # fewer are too few to be a sample of documents
+
 
 @dataclass(frozen=True, slots=True)
 class Record:

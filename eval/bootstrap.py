@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ener.corpora.records import Record
+from ener.corpora.records import MIN_DOCUMENTS, Record
 
 from .measures import measure
 from .outcomes import Integers, Outcomes
@@ -15,7 +15,7 @@ def sampling_units(records: Sequence[Record]) -> Integers:
     """For each record, the number of the unit that it is resampled with.
 
     Sentences of one document share their names and so their errors: drawn apart, they give intervals that are too
-    narrow. A lone document would give intervals of no width at all, so its records are drawn apart after all.
+    narrow. The records of a lone document are drawn apart after all.
     """
     keys = [(record.document, index if record.document is None else None) for index, record in enumerate(records)]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
@@ -23,7 +23,19 @@ def sampling_units(records: Sequence[Record]) -> Integers:
 
 
 def intervals(outcomes: Outcomes, units: Integers, resamples: int, seed: int) -> dict[str, list[float]]:
-    """The 95% percentile interval of each measure, over the resamples in which it is defined."""
+    """The 95% percentile interval of each measure, over the resamples in which it is defined.
+
+    A few documents can agree by chance, so their interval also spans that of their records drawn apart.
+    """
+    found = _percentiles(outcomes, units, resamples, seed)
+    if units.max() + 1 < min(MIN_DOCUMENTS, len(units)):
+        for name, ends in _percentiles(outcomes, np.arange(len(units)), resamples, seed).items():
+            both = [*ends, *found.get(name, ())]
+            found[name] = [min(both), max(both)]
+    return found
+
+
+def _percentiles(outcomes: Outcomes, units: Integers, resamples: int, seed: int) -> dict[str, list[float]]:
     count = int(units.max()) + 1
     if count < 2:
         return {}

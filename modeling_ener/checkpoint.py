@@ -1,24 +1,29 @@
 """Saving and loading, so that a model folder holds everything that the model needs."""
 
 import contextlib
+import logging
 import os
+import shutil
 import tempfile
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from huggingface_hub import CommitInfo, HfApi
 from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
-from transformers.utils import cached_file
+from transformers.utils import CONFIG_NAME, cached_file
 
 from .configuration import FORMAT_VERSION
-from .fast import in_eight_bits, in_half_precision
+from .fast import GRAPH_FILE, in_eight_bits, in_half_precision
 from .pipeline import EvidentialNerPipeline
 from .recognizer import Recognizer
 from .tokenization import WordTokenizer
 
 EVALUATION_FILE = "evaluation.json"
 CARD_FILES = ("README.md", "reliability.svg", EVALUATION_FILE)
+WEIGHT_FILES = ("model*.safetensors*", GRAPH_FILE.format("*"))
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
+
+logger = logging.getLogger(__name__)
 
 
 def hub_options(options: dict[str, Any]) -> dict[str, Any]:
@@ -59,6 +64,11 @@ class SelfContainedModel(PreTrainedModel):
         fast = self._encoding_parts()[0].fast_encoder
         return None if fast is None else fast.precision
 
+    def _void_guarantees(self, change: str) -> None:
+        if (self.config.calibration or {}).get("guarantees"):
+            logger.warning("the model's guarantees were proved before %s, so they are gone: calibrate it again", change)
+            self.config.calibration = self.config.calibration | {"guarantees": None}
+
     def _encoding_parts(self) -> list[Any]:
         return [self]
 
@@ -85,15 +95,19 @@ class SelfContainedModel(PreTrainedModel):
         self.config.custom_pipelines = {"ner": entry, "token-classification": entry}
         self.config.format_version = FORMAT_VERSION
         self.config.register_for_auto_class()
-        if self.should_save_on_this_rank(is_main_process):
-            Path(save_directory).mkdir(parents=True, exist_ok=True)
-            self.save_extras(Path(save_directory))
+        folder, writes = Path(save_directory), self.should_save_on_this_rank(is_main_process)
+        if writes:
+            folder.mkdir(parents=True, exist_ok=True)
+            self.save_extras(folder)
             for part in self._encoding_parts():
                 if part.fast_encoder is not None:
-                    part.fast_encoder.save(Path(save_directory))
+                    part.fast_encoder.save(folder)
             for file, content in self.card_files.items():
-                Path(save_directory, file).write_bytes(content)
+                (folder / file).write_bytes(content)
         super().save_pretrained(save_directory, is_main_process=is_main_process, **options)
+        if writes:
+            for weights in (path for pattern in WEIGHT_FILES for path in folder.glob(pattern)):
+                shutil.copymode(folder / CONFIG_NAME, weights)  # safetensors lets only their owner read them
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **options: Any) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import torch
@@ -96,7 +97,7 @@ def _opened(locate: Callable[[], Path], encoder: _Encoder) -> Graph | None:
 
 def _converted(encoder: _Encoder) -> Graph:
     model = encoder.model
-    refusal = f"fast mode cannot convert this {model.config.backbone_config.model_type} encoder: run it without"
+    refusal = f"fast mode cannot convert this {model.config.backbone_config.model_type} encoder"
     try:
         graph = Graph.convert(encoder, model.encoder_example(3, 9))
         # Tracing can mistake a length for a constant, so the check uses another one.
@@ -104,9 +105,9 @@ def _converted(encoder: _Encoder) -> Graph:
     except (OSError, ImportError):
         raise
     except Exception as error:  # the converter has many kinds of its own
-        raise ValueError(refusal) from error
+        raise ValueError(f"{refusal} with torch {torch.__version__}: {shorten(str(error), 300)}") from error
     if not agrees:
-        raise ValueError(refusal)
+        raise ValueError(f"{refusal} faithfully: run it without")
     return graph
 
 

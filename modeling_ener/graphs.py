@@ -34,7 +34,7 @@ def library(name: str) -> Any:
     try:
         return import_module(name)
     except ImportError as error:
-        raise ImportError(f"fast mode on a CPU needs {name}: pip install 'ener[fast]'") from error
+        raise ImportError(f"fast mode on a CPU needs {name}: pip install openvino nncf 'torch<2.16'") from error
 
 
 class Graph:

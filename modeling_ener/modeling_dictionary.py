@@ -87,6 +87,7 @@ class DictionaryFusedBert(EvidentialForTokenClassification):
     @dictionary.setter
     def dictionary(self, source: Any) -> None:
         self._dictionary = read_dictionary(source, self.config.entity_types)
+        self._void_guarantees("its dictionary changed")
 
     @property
     def max_window(self) -> int:
@@ -160,7 +161,7 @@ class DictionaryFusedBert(EvidentialForTokenClassification):
 
     def load_extras(self, name: str | os.PathLike[str], **options: Any) -> None:
         super().load_extras(name, **options)
-        self.dictionary = Dictionary.load(Path(cached_file(name, DICTIONARY_FILE, **options)))
+        self._dictionary = Dictionary.load(Path(cached_file(name, DICTIONARY_FILE, **options)))
 
     def _confusion(self, logits: Tensor, is_word: Tensor) -> Tensor:
         """For each row, how alike the confusable types' logits are over its words.

@@ -101,3 +101,9 @@ def test_the_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_no_two_examples_write_the_same_file():
+    examples = (code + in_table for page in PAGES for _, code, in_table in EXAMPLE.findall(page.read_text("utf-8")))
+    outputs = re.findall(r"(?:--output|--report| >) (\S+)", "\n".join(examples))
+    assert [name for name in outputs if outputs.count(name) > 1] == []

@@ -12,8 +12,7 @@ from typing import Any
 from transformers.trainer import TRAINER_STATE_NAME
 
 import modeling_ener
-from modeling_ener.checkpoint import CARD_FILES
-from modeling_ener.fast import GRAPH_FILE
+from modeling_ener.checkpoint import CARD_FILES, WEIGHT_FILES
 from modeling_ener.modeling_dictionary import DICTIONARY_FILE
 
 FOLD_PREFIX = "checkpoint-fold-"
@@ -21,8 +20,7 @@ _RUN_FILE = "checkpoint-run.sha256"
 _STAGING_PREFIX = ".saving-"
 _CONFIG = "config.json"
 _CODE = [path.name for path in Path(modeling_ener.__file__).parent.glob("*.py")]
-_WEIGHTS = ("model*.safetensors*", GRAPH_FILE.format("*"))
-_MODEL_FILES = (_CONFIG, *_WEIGHTS, "tokenizer*.json", DICTIONARY_FILE, *CARD_FILES, *_CODE)
+_MODEL_FILES = (_CONFIG, *WEIGHT_FILES, "tokenizer*.json", DICTIONARY_FILE, *CARD_FILES, *_CODE)
 
 
 def model_files(folder: Path) -> list[Path]:
@@ -66,10 +64,10 @@ def check_free(folder: Path, overwrite: bool = False, resuming: bool = True) -> 
         raise FileExistsError(f"{folder} is a file, not a folder")
     is_model = any(folder.glob("model*.safetensors")) or any(folder.glob(f"{_STAGING_PREFIX}*"))
     if (taken := model_files(folder)) and not (overwrite and is_model):
-        advice = ", or ask to overwrite it" if is_model else ""
+        advice = ", or give --overwrite" if is_model else ""
         raise FileExistsError(f"{folder} already holds {taken[0].name}: choose another folder{advice}")
     if not (resuming or overwrite) and _unfinished(folder):
-        raise FileExistsError(f"{folder} holds the checkpoints of a run: resume it, or ask to overwrite it")
+        raise FileExistsError(f"{folder} holds the checkpoints of a run: give --resume or --overwrite")
 
 
 def save_model(model: Any, folder: str | os.PathLike[str], overwrite: bool = False) -> None:

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from itertools import groupby
 from random import Random
 
-from ener.corpora import Record
+from ener.corpora.records import MIN_DOCUMENTS, Record
 
 _SHARE = 0.1
 _MAX_HELD_OUT = 3000
-_MIN_DOCUMENTS = 20
 
 
 def has_documents(records: Sequence[Record]) -> bool:
-    return len({record.document for record in records}) >= _MIN_DOCUMENTS
+    return len({record.document for record in records}) >= MIN_DOCUMENTS
 
 
 def group_indices(records: Sequence[Record]) -> list[list[int]]:

@@ -69,7 +69,7 @@ def test_a_run_that_was_cut_anywhere_goes_on(command, unfinished, output, cut, c
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ([], "resume it"),
+        ([], "give --resume"),
         (["--resume", "--min-score", "0.5"], "other settings"),
         (["--resume", "--fast"], "other settings"),
     ],

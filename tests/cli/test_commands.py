@@ -156,3 +156,30 @@ def test_a_mistake_gets_one_line(ener, data, tmp_path, command, message):
     (line,) = ener(command, fails=True).splitlines()
     assert message in line
     assert not (tmp_path / "new").exists()
+
+
+def test_the_name_of_the_output_decides_its_format(ener, tmp_path):
+    ener("predict Ann --model {tagger} --output page.HTML")
+    assert "<html" in (tmp_path / "page.HTML").read_text()
+    assert "--format" in ener("predict Ann --model {tagger} --output table.csv", fails=True)
+    assert not (tmp_path / "table.csv").exists()
+
+
+def test_a_file_is_not_taken_for_a_text(ener, tmp_path):
+    for name in ("notes.txt", "Oslo"):
+        (tmp_path / name).write_text("Ann left")
+    assert "--input" in ener("predict notes.txt --model {tagger}", fails=True)
+    assert ener("predict Oslo '" + "Ann left . " * 100 + "' --model {tagger} --format jsonl").count("\n") == 2
+
+
+def test_a_tracker_that_is_not_installed_is_named(ener, data):
+    assert "--report_to clearml" in ener(f"train {data} --output new --report_to clearml", fails=True)
+
+
+def test_whoever_can_read_a_saved_config_can_read_the_weights(ener, tmp_path):
+    ener("export --model {tagger} --output copy")
+    assert len({path.stat().st_mode for path in (tmp_path / "copy").iterdir()}) == 1
+
+
+def test_the_version(ener):
+    assert ener("--version").startswith("ener 0.")

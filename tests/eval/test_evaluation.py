@@ -133,6 +133,11 @@ def test_documents_are_resampled_whole():
     assert (result["resampled"], result["intervals"]["f1"]) == ("documents", [0, 1])
 
 
+def test_two_documents_that_agree_by_chance_do_not_narrow_the_interval():
+    records = [replace(record, document=number) for number in (0, 1) for record in [RIGHT, WRONG] * 25]
+    assert evaluation_of(records).to_dict()["intervals"]["recall"] == pytest.approx([0.4, 0.6], abs=0.02)
+
+
 def test_a_lone_document_is_resampled_by_record_and_a_lone_record_not_at_all():
     result = evaluation_of([replace(RIGHT, document=0), replace(WRONG, document=0)] * 50, resamples=100).to_dict()
     low, high = result["intervals"]["f1"]

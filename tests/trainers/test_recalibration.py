@@ -68,3 +68,16 @@ def test_too_little_data_is_refused(trained, tmp_path):
     with pytest.raises(ValueError, match="too small"):
         calibrate(trained("tagger"), tiny.corpus(1) * 50, tmp_path / "new")
     assert not (tmp_path / "new").exists()
+
+
+def test_a_changed_dictionary_ends_the_guarantees(trained, tmp_path, caplog):
+    calibrate(trained("dictionary"), numbered(tiny.corpus(200, 3)), tmp_path)
+    ner = modeling_ener.load(tmp_path)
+    voting = modeling_ener.EvidentialEnsemble.of([modeling_ener.load(trained("dictionary")).model], [{}])
+    voting.config.calibration = ner.model.config.calibration
+    for model in (ner.model, voting):
+        model.recognizer().options(precision=0.7)
+        model.dictionary += modeling_ener.read_dictionary({"Lima": "PER"})
+        with pytest.raises(ValueError, match="ener calibrate"):
+            model.recognizer().options(precision=0.7)
+    assert "its dictionary changed" in caplog.text
