@@ -29,8 +29,12 @@ class Figures(dict[str, Any]):
         self.path = RESULTS / f"{benchmark}.json"
         super().__init__(json.loads(self.path.read_text()) if self.path.exists() else {})
 
+    @property
+    def runs(self) -> list[str]:
+        return list(dict.fromkeys(map(_without_seed, self)))
+
     def over_seeds(self, run: str, *keys: str) -> Values:
-        rows = [row for name, row in self.items() if name.partition(", seed ")[0] == run]
+        rows = [row for name, row in self.items() if _without_seed(name) == run]
         for key in keys:
             rows = [row[key] for row in rows if row.get(key) is not None]
         return rows
@@ -42,6 +46,10 @@ class Figures(dict[str, Any]):
         scale, digits = (100, 1) if keys[-1].endswith(_PERCENTAGES) else (1, 3 if max(values) <= 1 else 0)
         mean = f"{scale * fmean(values):,.{digits}f}"
         return f"{mean} ± {scale * stdev(values):,.{digits}f}" if spread and len(values) > 1 else mean
+
+
+def _without_seed(name: str) -> str:
+    return name.partition(", seed ")[0]
 
 
 def verdict(higher: Values, lower: Values, chance: float) -> str:

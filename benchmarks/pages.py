@@ -6,7 +6,7 @@ python benchmarks/pages.py
 from pathlib import Path
 
 import published
-from figures import RESULTS, Figures, verdict
+from figures import Figures, verdict
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 ROOT = Path(__file__).parents[1]
@@ -21,11 +21,7 @@ def rendered(template: str) -> str:
     loader = FileSystemLoader(Path(__file__).with_name("templates"))
     environment = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.globals |= {name: Figures(name) for name in BENCHMARKS.split()}
-    environment.globals |= {
-        "published": published,
-        "verdict": verdict,
-        "is_kept": lambda file: (RESULTS / file).exists(),
-    }
+    environment.globals |= {"published": published, "verdict": verdict}
     return environment.get_template(template).render()
 
 
