@@ -41,7 +41,7 @@ SMALL = Preset(
         "span": recipe(MINILM, 2, 32, 4e-4, save_strategy="no"),
         "pointer": recipe("facebook/bart-base", 1, 16, 1e-4, save_strategy="no"),
         "dictionary": recipe(MINILM, 2, 32, save_strategy="no"),
-        "selection": recipe(MINILM, 15, 16, 3e-4, save_strategy="no"),
+        "selection": recipe(MINILM, 5, 16, 3e-4, save_strategy="no"),
         "encoders": recipe(MINILM, 1, 16, save_strategy="no"),
     },
     encoders=(MINILM, *_BASE_ENCODERS),
