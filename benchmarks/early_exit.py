@@ -2,7 +2,7 @@
 
 python benchmarks/early_exit.py DATA WORK
 
-It first trains a model with an exit in WORK, by the default model's recipe.
+WORK is the folder of `default_recipe.py`.
 """
 
 import sys
@@ -14,7 +14,6 @@ from statistics import median
 import peers
 from common import measures, seconds
 from default_data import news
-from default_recipe import trained
 from exiting import ExitingBert
 from figures import report
 from huggingface_hub import constants
@@ -22,19 +21,18 @@ from huggingface_hub import constants
 import modeling_ener
 from ener.eval import predict
 from ener.trainers.calibrating import with_corrupted
-from modeling_ener import ARCHITECTURES, Dictionary, EvidentialNerPipeline
+from modeling_ener import Dictionary, EvidentialNerPipeline
 
 SETTINGS = ((True, 0.02), (True, 0.1), (False, 0.005), (False, 0.05))
 
 
 def main(data: Path, work: Path, scratch: Path) -> None:
-    ARCHITECTURES["dictionary"] = ExitingBert
-    folder, dev = trained(data, work), news(data)[1]
+    dev = news(data)[1]
     sets = {"clean": dev, "corrupted": with_corrupted(dev)[len(dev) :][:800]}
     runners = {"everything: fast mode": modeling_ener.load(fast=True)}
     for with_neighbours, threshold in SETTINGS:
         name = f"{'words and their neighbours' if with_neighbours else 'first tokens'}, {threshold}"
-        model = ExitingBert.from_pretrained(folder)
+        model = ExitingBert.from_pretrained(work / "model")
         model.with_neighbours, model.threshold, model.dictionary = with_neighbours, threshold, Dictionary()
         constants.HF_ASSETS_CACHE = str(scratch / name)  # the cache tells graphs apart by their weights alone
         runners[name] = EvidentialNerPipeline(model, fast=True)
