@@ -33,6 +33,8 @@ RUNS: dict[str, dict[str, Any]] = {
     "second segment": {"settings": {"fusion": "segment"}},
     "ensemble": {},
 }
+LONGER = " twice as long"
+RUNS |= {name + LONGER: RUNS[name] for name in ("plain", "full")}
 UP = ("she watched up with her children last night .", "she walked up the hill with her children .")
 
 
@@ -62,6 +64,7 @@ def pipeline(experiment: Experiment, name: str, seed: int = 0) -> Any:
         "folds": preset.folds if name == "ensemble" else None,
         **preset.recipes["dictionary"],
     }
+    options["num_train_epochs"] *= 2 if name.endswith(LONGER) else 1
     return modeling_ener.load(trained(experiment.read(CORPUS, "train"), folder, **options | RUNS[name]))
 
 
@@ -69,8 +72,11 @@ def variant(name: str, experiment: Experiment) -> None:
     """A row of Table 2."""
     for seed in experiment.preset.seeds:
         ner, dev = pipeline(experiment, name, seed), experiment.read(CORPUS, "dev")
-        held_out = {"held_out_f1": json.loads(ner.model.card_files["evaluation.json"])["f1"]}
-        report(experiment.results("dictionary"), f"{name}, seed {seed}", measures(dev, predict(ner, dev)) | held_out)
+        figures = measures(dev, predict(ner, dev))
+        figures["held_out_f1"] = json.loads(ner.model.card_files["evaluation.json"])["f1"]
+        if name == "full" + LONGER:
+            figures["empty_f1"] = measures(dev, predict(ner, dev, replace_dictionary=True))["f1"]
+        report(experiment.results("dictionary"), f"{name}, seed {seed}", figures)
 
 
 def swap(experiment: Experiment) -> None:
