@@ -41,7 +41,7 @@ def documents_of(corpus: Path, count: int) -> list[str]:
     return [record.text for record in Random(0).sample(documents(read_corpus(corpus)), count)]
 
 
-def race(name: str, runners: dict[str, Any], inputs: Any, rounds: int = 3, benchmark: str = "speed") -> None:
+def race(name: str, runners: dict[str, Any], inputs: Any, rounds: int = 1, benchmark: str = "speed") -> None:
     """The median time of each runner, once it is warm. They take turns, so that a busy moment harms all alike."""
     for runner in runners.values():
         runner([SHORT])

@@ -1,5 +1,6 @@
 """Faster float32 matrix products on AMD processors."""
 
+import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
@@ -12,25 +13,31 @@ from torch.overrides import TorchFunctionMode
 
 def fastest_kernels(device: torch.device) -> AbstractContextManager[Any]:
     """A context for inference. It holds for this thread only, and changes neither the model nor its precision."""
-    return _OneDnnLinear() if device.type == "cpu" and _prefers_onednn() else nullcontext()
+    return _OneDnnLinear(_onednn_rows()) if device.type == "cpu" and _onednn_rows() else nullcontext()
 
 
 @cache
-def _prefers_onednn() -> bool:
-    # PyTorch sends float32 products to Intel's MKL, which leaves AMD's widest instructions unused.
-    name = str(getattr(torch.cpu, "get_capabilities", dict[str, Any])().get("cpu_name", ""))
-    return "AMD" in name and torch.backends.mkldnn.is_available()
+def _onednn_rows() -> float:
+    """Up to how many rows oneDNN beats Intel's MKL, to which PyTorch sends float32 products."""
+    processor = getattr(torch.cpu, "get_capabilities", dict[str, Any])()
+    if "AMD" not in processor.get("cpu_name", "") or not torch.backends.mkldnn.is_available():
+        return 0
+    return math.inf if processor.get("avx512_f") else 128  # MKL leaves AMD's AVX-512 unused
 
 
 class _OneDnnLinear(TorchFunctionMode):
+    def __init__(self, max_rows: float) -> None:
+        super().__init__()
+        self._max_rows = max_rows
+
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: tuple[Any, ...] = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
-        if func is torch.nn.functional.linear and len(args) == 3 and _suits_onednn(args[0], args[1]):
+        if func is torch.nn.functional.linear and len(args) == 3 and self._suits(args[0], args[1]):
             return torch.ops.mkldnn._linear_pointwise(*args, "none", [], "")
         return func(*args, **(kwargs or {}))
 
-
-def _suits_onednn(inputs: Tensor, weight: Tensor) -> bool:
-    plain = type(weight) is torch.nn.Parameter and inputs.dtype == weight.dtype == torch.float32
-    return plain and weight.numel() >= 2**16 and not torch.is_autocast_enabled("cpu")
+    def _suits(self, inputs: Tensor, weight: Tensor) -> bool:
+        plain = type(weight) is torch.nn.Parameter and inputs.dtype == weight.dtype == torch.float32
+        gains = weight.numel() >= 2**16 and inputs.shape[:-1].numel() <= self._max_rows
+        return plain and gains and not torch.is_autocast_enabled("cpu")
