@@ -12,8 +12,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 ROOT = Path(__file__).parents[1]
 PAGES = {"results.md.jinja": ROOT / "docs" / "results.md", "default.md.jinja": ROOT / "model_cards" / "default.md"}
 BENCHMARKS = """
-    cases decisions default_model dictionary e_ner early_exit selection speed stock_weights trained_models
-    training_speed
+    cases decisions default_model dictionary e_ner early_exit selection speed speed_avx2 stock_weights
+    trained_models training_speed
 """
 
 

@@ -41,12 +41,12 @@ def documents_of(corpus: Path, count: int) -> list[str]:
     return [record.text for record in Random(0).sample(documents(read_corpus(corpus)), count)]
 
 
-def race(name: str, runners: dict[str, Any], inputs: Any, rounds: int = 1, benchmark: str = "speed") -> None:
+def race(name: str, runners: dict[str, Any], inputs: Any, rounds: int = 1) -> None:
     """The median time of each runner, once it is warm. They take turns, so that a busy moment harms all alike."""
     for runner in runners.values():
         runner([SHORT])
     times = [{who: seconds(runner, inputs) for who, runner in runners.items()} for _ in range(rounds)]
-    report(benchmark, name, {who: median(row[who] for row in times) for who in runners})
+    report("speed", name, {who: median(row[who] for row in times) for who in runners})
 
 
 def command(*arguments: Any) -> dict[str, float]:
