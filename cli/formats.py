@@ -13,7 +13,7 @@ WRITERS = {
     "label-studio": write_label_studio,
     "doccano": write_doccano,
 }
-_BY_SUFFIX = {"": "jsonl", ".jsonl": "jsonl", ".json": "jsonl", ".html": "html", ".conll": "conll"}
+_BY_SUFFIX = dict.fromkeys(("", ".jsonl", ".ndjson", ".json"), "jsonl") | {".html": "html", ".conll": "conll"}
 
 
 def format_of(output: Path) -> str:

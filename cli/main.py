@@ -48,7 +48,7 @@ def _imported(command: str) -> ModuleType:
     finally:
         gc.freeze()
         gc.enable()
-        atexit.register(gc.unfreeze)  # or triton reports its frozen objects as leaks
+        atexit.register(lambda: "triton" in sys.modules and gc.unfreeze())  # or it reports its objects as leaks
 
 
 def _set_up_output() -> None:

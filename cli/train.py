@@ -65,6 +65,7 @@ def _training_arguments(flags: Sequence[str]) -> dict[str, Any]:
     arguments = vars(parser.parse_args(flags))
     if "output_dir" in arguments:
         parser.error("the folder is named with --output, not --output_dir")
-    if (tracker := arguments.get("report_to", "none")) not in ("all", "none", *get_available_reporting_integrations()):
-        parser.error(f"--report_to {tracker} needs a package that is not installed")
+    trackers = ["none", "all", *get_available_reporting_integrations()]
+    if (tracker := arguments.get("report_to", "none")) not in (*trackers, "flyte"):  # it is never listed
+        parser.error(f"--report_to {tracker} is not among those that are installed: {', '.join(trackers)}")
     return arguments

@@ -68,6 +68,7 @@ class SelfContainedModel(PreTrainedModel):
         if (self.config.calibration or {}).get("guarantees"):
             logger.warning("the model's guarantees were proved before %s, so they are gone: calibrate it again", change)
             self.config.calibration = self.config.calibration | {"guarantees": None}
+            self.card_files = {}  # the card promises them
 
     def _encoding_parts(self) -> list[Any]:
         return [self]
@@ -107,7 +108,8 @@ class SelfContainedModel(PreTrainedModel):
         super().save_pretrained(save_directory, is_main_process=is_main_process, **options)
         if writes:
             for weights in (path for pattern in WEIGHT_FILES for path in folder.glob(pattern)):
-                shutil.copymode(folder / CONFIG_NAME, weights)  # safetensors lets only their owner read them
+                with contextlib.suppress(OSError):  # some mounts have no modes
+                    shutil.copymode(folder / CONFIG_NAME, weights)  # safetensors lets only their owner read them
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **options: Any) -> Any:

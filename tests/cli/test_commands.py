@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import shlex
 from dataclasses import replace
 
@@ -177,8 +178,10 @@ def test_a_tracker_that_is_not_installed_is_named(ener, data):
 
 
 def test_whoever_can_read_a_saved_config_can_read_the_weights(ener, tmp_path):
+    before = os.umask(0o022)
     ener("export --model {tagger} --output copy")
-    assert len({path.stat().st_mode for path in (tmp_path / "copy").iterdir()}) == 1
+    os.umask(before)
+    assert {path.stat().st_mode & 0o777 for path in (tmp_path / "copy").iterdir()} == {0o644}
 
 
 def test_the_version(ener):

@@ -6,7 +6,7 @@ import tiny
 
 import modeling_ener
 from ener.eval import evaluate
-from ener.trainers import calibrate
+from ener.trainers import calibrate, export
 
 
 def numbered(records):
@@ -81,3 +81,7 @@ def test_a_changed_dictionary_ends_the_guarantees(trained, tmp_path, caplog):
         with pytest.raises(ValueError, match="ener calibrate"):
             model.recognizer().options(precision=0.7)
     assert "its dictionary changed" in caplog.text
+    ner.save_pretrained(tmp_path / "saved")
+    export(tmp_path / "saved", tmp_path / "changed")
+    assert "with a guarantee" in (tmp_path / "README.md").read_text("utf-8")
+    assert "with a guarantee" not in (tmp_path / "changed" / "README.md").read_text("utf-8")
