@@ -48,7 +48,7 @@ def _imported(command: str) -> ModuleType:
     finally:
         gc.freeze()
         gc.enable()
-        atexit.register(lambda: "triton" in sys.modules and gc.unfreeze())  # or it reports its objects as leaks
+        atexit.register(lambda: gc.unfreeze() if "triton" in sys.modules else None)  # or it reports false leaks
 
 
 def _set_up_output() -> None:
