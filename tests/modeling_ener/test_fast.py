@@ -128,9 +128,9 @@ print(ner.model.fast_precision, [entity["word"] for entity in ner("Ann left Oslo
     assert python("-c", script, trained("like the default"), cwd=tmp_path, **folders).stdout == "int8 ['Ann', 'Oslo']\n"
 
 
-def test_a_missing_runtime_names_the_extra(trained, monkeypatch):
+def test_a_missing_runtime_says_how_to_install_it(trained, monkeypatch):
     monkeypatch.setitem(sys.modules, "openvino", None)
-    with pytest.raises(ImportError, match=r"ener\[fast\]"):
+    with pytest.raises(ImportError, match="pip install openvino"):
         modeling_ener.load(trained("tagger"), fast=True)
 
 
