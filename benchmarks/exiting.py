@@ -1,6 +1,6 @@
 """Early exit (Li et al., 2021): words that are surely no entity leave the encoder part-way, and are still read.
 
-It does not gain enough to be part of fast mode; `early_exit.py` measures that.
+It does not gain enough to be part of fast mode; `early_exit.py` measures that. The default model was trained with it.
 """
 
 import math

@@ -135,9 +135,7 @@ def streaming(data: Path, models: Path, scratch: Path) -> None:
 
 
 def training(data: Path, models: Path, scratch: Path) -> None:
-    for size in (32, 8):
-        figures = training_speed.compare(data, 2400, per_device_train_batch_size=size)
-        report("training_speed", f"batches of {size}", figures)
+    training_speed.compare(data)
 
 
 PARTS = {part.__name__: part for part in (against_peers, encoder_share, architectures, growth, streaming, training)}

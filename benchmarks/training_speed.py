@@ -6,6 +6,7 @@ from random import Random
 from typing import Any
 
 from common import MINILM, measures
+from figures import report
 from transformers import (
     AutoModelForTokenClassification,
     AutoTokenizer,
@@ -60,13 +61,16 @@ def ours(records: list[Record], folder: str, **arguments: Any) -> float:
     return elapsed
 
 
-def compare(data: Path, sentences: int, **arguments: Any) -> dict[str, Any]:
-    records = Random(0).sample(read_corpus(data / "conll2003" / "train.conll"), sentences)
-    dev, figures = read_corpus(data / "conll2003" / "dev.conll"), {}
-    for recipe in (stock, ours):
-        with tempfile.TemporaryDirectory() as folder:
-            set_seed(0)
-            elapsed = recipe(records, folder, **SHARED | arguments)
-            f1 = measures(dev, predict(modeling_ener.load(folder), dev))["f1"]
-        figures[recipe.__name__] = {"seconds": elapsed, "dev_f1": f1}
-    return figures | {"ratio": figures["stock"]["seconds"] / figures["ours"]["seconds"]}
+def compare(data: Path) -> None:
+    records = Random(0).sample(read_corpus(data / "conll2003" / "train.conll"), 2400)
+    dev = read_corpus(data / "conll2003" / "dev.conll")
+    for batch_size in (32, 8):
+        figures = {}
+        for recipe in (stock, ours):
+            with tempfile.TemporaryDirectory() as folder:
+                set_seed(0)
+                elapsed = recipe(records, folder, per_device_train_batch_size=batch_size, **SHARED)
+                f1 = measures(dev, predict(modeling_ener.load(folder), dev))["f1"]
+            figures[recipe.__name__] = {"seconds": elapsed, "dev_f1": f1}
+        ratio = figures["stock"]["seconds"] / figures["ours"]["seconds"]
+        report("training_speed", f"batches of {batch_size}", figures | {"ratio": ratio})

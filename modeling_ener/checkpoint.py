@@ -64,9 +64,11 @@ class SelfContainedModel(PreTrainedModel):
         fast = self._encoding_parts()[0].fast_encoder
         return None if fast is None else fast.precision
 
-    def _void_guarantees(self, change: str) -> None:
+    def _void_guarantees(self) -> None:
         if (self.config.calibration or {}).get("guarantees"):
-            logger.warning("the model's guarantees were proved before %s, so they are gone: calibrate it again", change)
+            logger.warning(
+                "the model's guarantees were proved before its dictionary changed, so they are gone: calibrate it again"
+            )
             self.config.calibration = self.config.calibration | {"guarantees": None}
             self.card_files = {}  # the card promises them
 

@@ -87,7 +87,7 @@ class DictionaryFusedBert(EvidentialForTokenClassification):
     @dictionary.setter
     def dictionary(self, source: Any) -> None:
         self._dictionary = read_dictionary(source, self.config.entity_types)
-        self._void_guarantees("its dictionary changed")
+        self._void_guarantees()
 
     @property
     def max_window(self) -> int:

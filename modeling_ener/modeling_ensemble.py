@@ -77,7 +77,7 @@ class EvidentialEnsemble(SelfContainedModel):
     @dictionary.setter
     def dictionary(self, source: Any) -> None:
         self.leader.dictionary = source
-        self._void_guarantees("its dictionary changed")
+        self._void_guarantees()
 
     @property
     def max_window(self) -> int:

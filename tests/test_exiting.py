@@ -1,4 +1,4 @@
-"""The early exit that the benchmarks measure."""
+"""The early exit that the default model's recipe trains with."""
 
 import pytest
 import tiny
